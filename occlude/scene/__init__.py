@@ -1,0 +1,1 @@
+"""The scene graph, its bounding volumes and the camera's frustum. Numpy only, no GL."""

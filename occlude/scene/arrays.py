@@ -1,0 +1,70 @@
+"""Small array operations that numpy has no single call for."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+NOTHING: Array = np.zeros(0, np.intp)
+
+
+def numbers(value: ArrayLike, what: str, dtype: type = np.float64) -> Array:
+    """A private copy of `value` as finite floats."""
+    try:
+        with np.errstate(over="ignore"):
+            array: Array = np.array(value, dtype=dtype, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{what} must be an array of numbers: {error}") from None
+    if not np.isfinite(array).all():
+        raise ValueError(f"{what} must be finite, but holds NaN or infinity")
+    return array
+
+
+def frozen(array: Array) -> Array:
+    """Makes an edit in place fail, where it would otherwise go unnoticed."""
+    array.flags.writeable = False
+    return array
+
+
+def ranges(starts: Array, counts: Array) -> Array:
+    """`arange(start, start + count)` for each pair, joined."""
+    offsets = (starts - counts.cumsum() + counts).repeat(counts)
+    return offsets + np.arange(len(offsets))
+
+
+def run_starts(values: Array) -> Array:
+    """Where each run of equal values begins."""
+    changes = np.empty(len(values), bool)
+    changes[:1] = True
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return changes.nonzero()[0]
+
+
+def run_lengths(starts: Array, total: int) -> Array:
+    lengths = -starts
+    lengths[:-1] += starts[1:]
+    lengths[-1:] += total
+    return lengths
+
+
+def distinct(values: Array) -> Array:
+    """The sorted set of `values`; several times faster than `np.unique` on short arrays."""
+    values = np.sort(values)
+    return values[run_starts(values)]
+
+
+def grown(array: Array, length: int) -> Array:
+    """`array` with zeros appended."""
+    larger = np.zeros((length, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def grown_in_middle(array: Array, length: int) -> Array:
+    """`array` with zeros between its halves, so that negative indices keep their meaning too."""
+    half = len(array) // 2
+    larger = grown(array[:half], length)
+    larger[length - half :] = array[half:]
+    return larger

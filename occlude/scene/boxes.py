@@ -1,0 +1,42 @@
+"""Axis-aligned boxes, stored as six numbers: (-low, high).
+
+With the low corner negated, a union is a `max`, padding is an addition, and the reach of a box
+along any direction is linear in the six numbers, so plane tests are one matrix product.
+"""
+
+import numpy as np
+
+from .arrays import Array
+
+EMPTY = -np.inf
+# The error of a few float32 operations in a vertex shader, relative to their operands.
+ROUNDING = 2.0**-20
+
+
+def from_corners(low: Array, high: Array) -> Array:
+    return np.concatenate([-low, high], axis=-1)
+
+
+def to_corners(boxes: Array) -> tuple[Array, Array]:
+    return -boxes[..., :3], boxes[..., 3:].copy()
+
+
+def centres(boxes: Array) -> Array:
+    return (boxes[..., 3:] - boxes[..., :3]) / 2
+
+
+def half_areas(boxes: Array) -> Array:
+    x, y, z = np.maximum(boxes[:, :3] + boxes[:, 3:], 0).T
+    return x * y + y * z + z * x
+
+
+def transformed(boxes: Array, matrices: Array) -> Array:
+    """Boxes that hold `boxes` after `matrices`, also when a shader does the sums in float32."""
+    linear = matrices[:, :3, :3]
+    middle, magnitude = centres(boxes), np.abs(linear)
+    extent = np.einsum("ni,nij->nj", (boxes[:, 3:] + boxes[:, :3]) / 2, magnitude)
+    # A view pads for errors in proportion to a box's size. Vertices far from their origin err more.
+    remoteness = np.einsum("ni,nij->nj", np.abs(middle), magnitude) - 2 * np.einsum("ni->n", extent)[:, None]
+    extent += np.maximum(remoteness, 0) * ROUNDING
+    middle = np.einsum("ni,nij->nj", middle, linear) + matrices[:, 3, :3]
+    return np.concatenate([extent - middle, extent + middle], axis=1)

@@ -1,0 +1,62 @@
+"""Checks on the matrices that users pass in. All are row-vector: the translation is in row 3."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Array, frozen, numbers
+
+IDENTITY = frozen(np.eye(4))
+_TOLERANCE = 1e-5  # a float32 inverse leaves noise in the last column
+_TRANSPOSED = "{} looks transposed: occlude takes row-vector matrices, with the translation in row 3. Pass its .T"
+
+
+def affine(value: ArrayLike, what: str) -> Array:
+    matrix = _square(value, what)
+    if matrix[:, 3].tolist() != [0, 0, 0, 1]:
+        _make_affine(matrix[None], what)
+    return matrix
+
+
+def affine_stack(value: ArrayLike, what: str) -> Array:
+    """(n, 4, 4) matrices. Float32 input stays float32, which halves what a large crowd keeps."""
+    single = getattr(value, "dtype", None) == np.float32
+    stack = numbers(value, what, np.float32 if single else np.float64)
+    if stack.shape[1:] not in ((4, 4), (16,)) and stack.shape != (0,):
+        raise ValueError(f"{what} must have the shape (n, 4, 4), not {stack.shape}")
+    stack = stack.reshape(-1, 4, 4)
+    _make_affine(stack, what + "[{}]")
+    return stack
+
+
+def projective(value: ArrayLike, what: str) -> Array:
+    matrix = _square(value, what)
+    _, _, (*_, w_per_z), (x, y, z, w) = matrix.tolist()
+    transposed_perspective = w == 0 and abs(z) == 1 and abs(w_per_z) != 1
+    transposed_orthographic = (x, y, z, w) == (0, 0, 0, 1) and matrix[:3, 3].any()
+    if transposed_perspective or transposed_orthographic:
+        raise ValueError(_TRANSPOSED.format(what))
+    return matrix
+
+
+def inverse(matrices: Array, what: str) -> Array:
+    try:
+        return np.linalg.inv(matrices)
+    except np.linalg.LinAlgError:
+        raise ValueError(f"{what} is singular: it has no inverse") from None
+
+
+def _square(value: ArrayLike, what: str) -> Array:
+    matrix = numbers(value, what)
+    if matrix.size != 16:
+        raise ValueError(f"{what} must be a 4x4 matrix or 16 numbers, not of shape {matrix.shape}")
+    return matrix.reshape(4, 4)
+
+
+def _make_affine(stack: Array, what: str) -> None:
+    wrong = np.abs(stack[:, :, 3] - IDENTITY[3]) > _TOLERANCE
+    if wrong.any():
+        index = int(wrong.any(axis=1).argmax())
+        if np.allclose(stack[index, 3], IDENTITY[3], atol=_TOLERANCE):
+            raise ValueError(_TRANSPOSED.format(what.format(index)))
+        raise ValueError(f"{what.format(index)} is not affine: its last column must be (0, 0, 0, 1)")
+    stack[:, :, 3] = IDENTITY[3]
