@@ -1,0 +1,47 @@
+"""Exact, never-waiting occlusion culling for pyglet and moderngl."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import ContextError, SceneFileError
+from .query_ring import QueryRing
+from .renderer import Renderer
+from .scene.graph import Instances, Node, Scene
+from .scene.material import Light, Material, Texture
+from .scene.mesh import Mesh
+from .stats import FrameStats
+
+if TYPE_CHECKING:
+    from . import levels, pyglet, shapes  # noqa: F401
+    from .camera import Camera
+    from .formats import load
+
+__version__ = "0.1.0"
+__all__ = [
+    "Camera",
+    "ContextError",
+    "FrameStats",
+    "Instances",
+    "Light",
+    "Material",
+    "Mesh",
+    "Node",
+    "QueryRing",
+    "Renderer",
+    "Scene",
+    "SceneFileError",
+    "Texture",
+    "load",
+]
+
+_LAZY_NAMES = {"Camera": ".camera", "load": ".formats"}
+_LAZY_MODULES = ("levels", "pyglet", "shapes")
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use what a game that embeds the renderer may never need."""
+    if name in _LAZY_MODULES:
+        return import_module("." + name, __name__)
+    if name in _LAZY_NAMES:
+        return getattr(import_module(_LAZY_NAMES[name], __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

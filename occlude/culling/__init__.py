@@ -1,0 +1,1 @@
+"""The engines, which choose what to draw."""

@@ -1,0 +1,42 @@
+"""The engines without occlusion culling: the yardsticks for speed, and the truth for tests."""
+
+import numpy as np
+
+from ..drawing.painter import Painter
+from ..scene.arrays import Array
+from ..scene.bvh import Bvh
+from ..scene.view import Sighting, View
+from ..stats import FrameStats
+from .engine import Engine
+
+_FEW = 64  # items that are quicker to test one by one than to narrow down by another level
+
+
+def in_frustum(bvh: Bvh, nodes: Array, view: View) -> Sighting:
+    """The items below `nodes` that lie in the frustum."""
+    candidates = []
+    while (large := bvh.count[nodes] > _FEW).any():
+        candidates.append(nodes[~large])
+        nodes = bvh.occupied(nodes[large])
+        nodes = nodes[view.in_frustum(bvh.boxes[nodes])]
+        inside = view.wholly_in_frustum(bvh.boxes[nodes])
+        candidates.append(nodes[inside])
+        nodes = bvh.children(nodes[~inside]).ravel()
+    return view.sight(bvh.leaves(np.concatenate([*candidates, nodes])), bvh.boxes)
+
+
+class FrustumEngine(Engine):
+    def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
+        painter.draw(in_frustum(self._bvh, self._bvh.roots, view))
+        painter.finish()
+
+
+class UnculledEngine(Engine):
+    """Draws every shown item. It reads no inner node, so a fault in the hierarchy cannot hide here."""
+
+    def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
+        slots = self._bvh.occupied(np.arange(self._bvh.capacity))
+        seen = view.sight(slots, self._bvh.boxes)
+        outside = np.setdiff1d(slots, seen.nodes, assume_unique=True)
+        painter.draw(seen.plus(Sighting(outside, np.zeros(len(outside)), np.zeros(len(outside), bool))))
+        painter.finish()

@@ -1,0 +1,102 @@
+"""What one view has learnt about the hierarchy. No GL here.
+
+An open inner node is passed through, and an open leaf is drawn outright. The closed nodes whose
+parents are open must be tested every frame. Together they cover each item exactly once, whatever
+is learnt, so a wrong or stale answer can cost time but never a pixel.
+"""
+
+import numpy as np
+
+from ..scene.arrays import NOTHING, Array, distinct, grown_in_middle
+from ..scene.bvh import Bvh
+
+FORGET_AFTER = 128  # frames out of view, after which a node closes
+
+
+class Cut:
+    def __init__(self, bvh: Bvh) -> None:
+        self.bvh = bvh
+        self.frame = 0  # counts from 1, so that 0 in the arrays below means "never"
+        self.is_open: Array = np.array([True, False])  # node 0, the parent of the roots, always is
+        self.hidden_since: Array = np.zeros(2, np.int32)  # start of its unbroken run of failed tests
+        self.tested_at: Array = np.zeros(2, np.int32)
+        self.in_view_at: Array = np.zeros(2, np.int32)
+        self.watched_at: Array = np.zeros(2, np.int32)
+        self._opened = NOTHING  # the open inner nodes
+        self._version = 0
+
+    def begin_frame(self) -> None:
+        self.frame += 1
+        self.follow_hierarchy()
+        if self.frame % 16 == 0:
+            nodes = self._reachable()
+            self.close(nodes[self.is_open[nodes] & (self.in_view_at[nodes] < self.frame - FORGET_AFTER)])
+
+    def follow_hierarchy(self) -> None:
+        if len(self.is_open) < len(self.bvh.parent):
+            for name in ("is_open", "hidden_since", "tested_at", "in_view_at", "watched_at"):
+                setattr(self, name, grown_in_middle(getattr(self, name), len(self.bvh.parent)))
+        if self.bvh.structure_version > self._version:
+            self._follow_structure()
+        self._version = self.bvh.version
+
+    def members(self) -> Array:
+        """The open nodes and the closed ones right below them."""
+        return self.bvh.occupied(self._reachable())
+
+    def not_occluded(self) -> Array:
+        """Nodes that cover all items but those whose latest test failed."""
+        self.follow_hierarchy()
+        nodes = self.members()
+        return nodes[(self.hidden_since[nodes] == 0) & ((nodes > 0) | ~self.is_open[nodes])]
+
+    def note_in_view(self, nodes: Array) -> None:
+        # A verdict from before a node left the frustum says nothing about it now.
+        self.hidden_since[nodes[self.in_view_at[nodes] < self.frame - 1]] = 0
+        self.in_view_at[nodes] = self.frame
+
+    def open(self, nodes: Array) -> None:
+        """Opens those that are closed members. Nothing is known about their children."""
+        nodes = nodes[self.is_open[self.bvh.parent[nodes]] & ~self.is_open[nodes]]
+        self.is_open[nodes], self.hidden_since[nodes], self.in_view_at[nodes] = True, 0, self.frame
+        inner = nodes[nodes < 0]
+        self._opened = np.concatenate([self._opened, inner])
+        self.hidden_since[self.bvh.children(inner)] = 0
+
+    def close(self, nodes: Array) -> None:
+        while len(nodes):
+            self.is_open[nodes] = False
+            children = self.bvh.children(nodes[nodes < 0]).ravel()
+            nodes = children[self.is_open[children] & (children != 0)]
+        self._opened = self._opened[self.is_open[self._opened]]
+
+    def forget(self) -> None:
+        self.close(self.bvh.roots)
+        self.hidden_since[self.bvh.roots] = 0
+
+    def is_member(self, nodes: Array, version: int) -> Array:
+        """Which nodes, as they were at that version of the hierarchy, are still members."""
+        if version == self.bvh.version:
+            return self.is_open[self.bvh.parent[nodes]]
+        return self.is_open[self.bvh.parent[nodes]] & (self.bvh.born[nodes] <= version) & (self.bvh.count[nodes] > 0)
+
+    def _reachable(self) -> Array:
+        nodes = np.concatenate([self.bvh.roots, self.bvh.children(self._opened).ravel()])
+        return nodes[nodes != 0]
+
+    def _follow_structure(self) -> None:
+        """Starts afresh on new nodes, and opens the way down to the leaves that were visible."""
+        bvh = self.bvh
+        renewed = (bvh.born > self._version).nonzero()[0]
+        for column in (self.is_open, self.hidden_since, self.tested_at, self.watched_at):
+            column[renewed] = 0
+        self._opened = self._opened[self.is_open[self._opened]]
+        if not len(renewed) or renewed[-1] < bvh.capacity:  # leaves only
+            return
+        nodes = self.is_open[1 : bvh.capacity].nonzero()[0] + 1
+        nodes = nodes[bvh.count[nodes] > 0]
+        while len(nodes):
+            nodes = distinct(bvh.parent[nodes])
+            nodes = nodes[~self.is_open[nodes]]
+            self.is_open[nodes], self.in_view_at[nodes] = True, self.frame - 1
+            self._opened = np.concatenate([self._opened, nodes])

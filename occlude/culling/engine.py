@@ -1,0 +1,28 @@
+"""What a renderer asks of an engine."""
+
+from abc import ABC, abstractmethod
+
+from ..drawing.painter import Painter
+from ..scene.arrays import Array
+from ..scene.bvh import Bvh
+from ..scene.view import View
+from ..stats import FrameStats
+
+
+class Engine(ABC):
+    def __init__(self, bvh: Bvh) -> None:
+        self._bvh = bvh
+
+    @abstractmethod
+    def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
+        """Hands every item that may own a pixel to `painter`, once, and finishes the frame."""
+
+    def not_occluded(self) -> Array:
+        """Nodes of the hierarchy that cover all items but those found occluded."""
+        return self._bvh.roots
+
+    def watch(self, slots: Array | int) -> None:
+        """The game has asked whether these items are visible."""
+
+    def release(self) -> None:
+        """Frees the engine's GL objects."""

@@ -1,0 +1,193 @@
+"""Decides what to draw outright, what to test and in which groups, and learns from the answers.
+
+No GL here, and nothing here bears on exactness: see `cut`. Costs are in triangles.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..scene.arrays import NOTHING, Array
+from ..scene.bvh import COST, SOLID, Bvh
+from ..scene.view import Sighting, View
+from .cut import Cut
+
+QUERY_COST = 200
+ROUND_COST = 6000  # of another exchange of queries and answers within the frame
+# One predicate lets through at most this share of the scene, or this much if that is more.
+LEAK_SHARE, LEAK_FLOOR = 1 / 256, 20_000
+# When answers are late, an untested node is split ahead of them if this much is at stake.
+BLIND_SPLIT_STAKE, MOST_BLIND_NODES = 2000, 768
+FIRST_WAVE = 64  # untested nodes
+MATURE = 64  # frames hidden, beyond which a node is no less likely to appear
+FIRST_CHANCE = 0.2  # that a node appears in the frame after it was found hidden
+FEWEST_PROBES, MOST_PROBES, PROBE_REST = 8, 512, 3
+WATCH_FRAMES = 60
+CUT_PARALLAX = 0.25  # a jump of this share of the typical distance in view is a camera cut
+
+
+@dataclass
+class Tests:
+    """A batch of queries. The probes come first, and only ask whether an open node could close.
+    The rest decide about draws, and the cheapest solid one of those is last and alone."""
+
+    nodes: Array  # in the order of their queries
+    query: Array  # for each node
+    counts: Array  # nodes per query
+    probes: int  # how many of the nodes are probes
+    frame: int
+    version: int
+
+
+class Planner:
+    def __init__(self, bvh: Bvh) -> None:
+        self._bvh, self.cut = bvh, Cut(bvh)
+        self._leak_limit = 0.0
+        self._origin: Array | None = None
+        self._typical_depth = np.inf
+        self._closed_lately = 0
+        self._open_in_view = NOTHING
+
+    def begin_frame(self) -> None:
+        self.cut.begin_frame()
+        self._leak_limit = max(LEAK_FLOOR, LEAK_SHARE * self._bvh.load[self._bvh.roots, COST].sum())
+
+    def survey(self, view: View, blind: bool) -> tuple[Sighting, Sighting]:
+        """The leaves to draw outright, and the nodes to test."""
+        cut = self.cut
+        if self._origin is not None and np.linalg.norm(view.origin - self._origin) > CUT_PARALLAX * self._typical_depth:
+            cut.forget()
+        self._origin = view.origin
+        seen = self.sight(cut.members(), view)
+        is_open = cut.is_open[seen.nodes]
+        self._open_in_view = seen.nodes[is_open & ~seen.touching]
+        predicted = seen.where((is_open & (seen.nodes > 0)).nonzero()[0])
+        is_cold = not len(predicted.nodes)
+        opened, closed = self.refine(seen.where((~is_open).nonzero()[0]), view, blind)
+        if is_cold:
+            opened, closed = self._seed(opened, closed, view)
+        if cut.frame % 8 == 1 or is_cold:
+            depth = np.concatenate([predicted.depth, closed.depth])
+            depth = depth[depth > 0]
+            self._typical_depth = float(np.median(depth)) if len(depth) else np.inf
+        return (predicted.plus(opened) if len(opened.nodes) else predicted), closed
+
+    def sight(self, nodes: Array, view: View) -> Sighting:
+        seen = view.sight(nodes, self._bvh.boxes)
+        self.cut.note_in_view(seen.nodes)
+        return seen
+
+    def refine(self, closed: Sighting, view: View, blind: bool) -> tuple[Sighting, Sighting]:
+        """Opens what cannot, or should not, be tested whole. Returns the leaves that this opened,
+        and the nodes that remain closed."""
+        opened = closed.where(NOTHING)
+        while True:
+            nodes = closed.nodes
+            cost = self._bvh.load[nodes, COST]
+            split = cost > self._leak_limit
+            if blind:
+                split |= self._worth_a_blind_split(closed, cost)
+            split = split & (nodes < 0) | closed.touching
+            if not split.any():
+                return opened, closed
+            opened = opened.plus(closed.where(split & (nodes > 0)))
+            self.cut.open(nodes[split])
+            closed = closed.where(~split).plus(self.sight(self._bvh.below(nodes[split]), view))
+
+    def next_wave(self, closed: Sighting, size: int) -> tuple[Sighting, Sighting]:
+        """The nearest nodes, with at most `size` untested ones among them, and the rest."""
+        untested = closed.depth[self.cut.hidden_since[closed.nodes] == 0]
+        if len(untested) <= size * 3 // 2:
+            return closed, closed.where(NOTHING)
+        near = closed.depth <= np.partition(untested, size)[size]
+        return closed.where(near), closed.where(~near)
+
+    def tests(self, nodes: Array, probes: Array, late: bool) -> Tests:
+        """Groups nodes so that a query saved is worth the risk of the whole group passing.
+
+        A group wastes about (sum of chances) x (sum of costs). For alike nodes that is the square
+        of the sum of sqrt(chance x cost), which makes the latter a weight that can be added up.
+        """
+        cut, cost = self.cut, self._bvh.load[nodes, COST]
+        since = cut.hidden_since[nodes]
+        chance = FIRST_CHANCE / (np.minimum(cut.frame - since, MATURE) + 1)
+        stake = cost if late else np.minimum(cost, ROUND_COST // 4)  # a prompt answer lets us look closer
+        weight = np.minimum(np.sqrt(chance * stake / QUERY_COST), 1)
+        weight[since == 0] = 1  # only a query of its own can show that a node is the visible one
+        kind = np.log2(chance / stake).astype(np.int64) // 2
+        kind[weight == 1] = -1000
+        if len(nodes):
+            kind[np.where(self._bvh.load[nodes, SOLID] > 0, cost, np.inf).argmin()] = 1000
+        order = ((kind << 32) + self._bvh.start[nodes]).argsort()
+        weight = np.concatenate([[0], np.ones(len(probes)), weight[order]])
+        nodes = np.concatenate([probes, nodes[order]])
+        query = weight[:-1].cumsum().astype(np.intp)
+        query[-1] = query[-2] + 1 if len(query) > 1 else 0
+        cut.tested_at[nodes] = cut.frame
+        return Tests(nodes, query, np.bincount(query), len(probes), cut.frame, self._bvh.version)
+
+    def probes(self) -> Array:
+        """The open nodes to test this frame. They are few unless they keep turning out hidden."""
+        cut, bvh, nodes = self.cut, self._bvh, self._open_in_view
+        budget = min(FEWEST_PROBES + 4 * self._closed_lately, MOST_PROBES)
+        self._closed_lately = self._closed_lately * 2 // 3
+        inner = nodes[nodes < 0]
+        children = bvh.children(inner)
+        settled = (cut.in_view_at[children] < cut.frame) | (cut.hidden_since[children] > 0)
+        inner = inner[settled.all(axis=1) & (bvh.load[inner, COST] <= self._leak_limit)]
+        nodes = np.concatenate([nodes[nodes > 0], inner])
+        rested = cut.frame - cut.tested_at[nodes]
+        watched = cut.watched_at[nodes] > max(cut.frame - WATCH_FRAMES, 0)
+        always, others = nodes[watched], nodes[~watched & (rested >= PROBE_REST)]
+        if len(always) > MOST_PROBES:
+            always = always[cut.tested_at[always].argpartition(MOST_PROBES)[:MOST_PROBES]]
+        if len(others) > budget:
+            gain = (cut.frame - cut.tested_at[others]) * np.sqrt(np.minimum(bvh.load[others, COST], ROUND_COST))
+            others = others[gain.argpartition(-budget)[-budget:]]
+        return np.concatenate([always, others])
+
+    def learn(self, tests: Tests, passed_queries: Array) -> None:
+        cut, nodes = self.cut, tests.nodes
+        passed = passed_queries[tests.query]
+        member, is_open = cut.is_member(nodes, tests.version), cut.is_open[nodes]
+        closed = member & ~is_open
+        hidden = nodes[closed & ~passed]
+        cut.hidden_since[hidden[cut.hidden_since[hidden] == 0]] = tests.frame
+        appeared = (closed & passed).nonzero()[0]
+        if len(appeared):
+            cut.hidden_since[nodes[appeared]] = 0
+            cut.open(nodes[appeared[tests.counts[tests.query[appeared]] == 1]])
+        gone = nodes[: tests.probes][(member & is_open & ~passed)[: tests.probes]]
+        if len(gone):
+            cut.close(gone)
+            # An inner node closes only after its children were found hidden, so it is a safe bet.
+            cut.hidden_since[gone] = np.where(gone < 0, max(tests.frame - MATURE // 4, 1), tests.frame)
+            self._closed_lately += len(gone)
+
+    def _worth_a_blind_split(self, closed: Sighting, cost: Array) -> Array:
+        """Of untested nodes, the large on screen are likely to pass, and would let all inside through."""
+        untested = (self.cut.hidden_since[closed.nodes] == 0).nonzero()[0]
+        split = np.zeros(len(cost), bool)
+        room = (MOST_BLIND_NODES - len(untested)) // 3
+        if room > 0:
+            size = self._bvh.boxes[closed.nodes[untested]].sum(axis=1)
+            stake = cost[untested] * (size / np.maximum(closed.depth[untested], size + 1e-300)) ** 2
+            stake[closed.nodes[untested] > 0] = 0
+            highest = stake.argsort()[-room:]
+            split[untested[highest[stake[highest] > BLIND_SPLIT_STAKE]]] = True
+        return split
+
+    def _seed(self, opened: Sighting, closed: Sighting, view: View) -> tuple[Sighting, Sighting]:
+        """With nothing drawn, every test would pass: open the nearest untested nodes instead."""
+        while (room := FIRST_WAVE // 2 - len(opened.nodes)) > 0:
+            untested = (self.cut.hidden_since[closed.nodes] == 0).nonzero()[0]
+            if not len(untested):
+                break
+            nearest = untested[closed.depth[untested].argsort()[:room]]
+            is_inner = closed.nodes[nearest] < 0
+            chosen = np.zeros(len(closed.nodes), bool)
+            chosen[nearest[is_inner][: FIRST_WAVE // 8] if is_inner.any() else nearest] = True
+            # Marking them as touching the near plane makes `refine` open them.
+            more, closed = self.refine(closed._replace(touching=chosen), view, blind=False)
+            opened = opened.plus(more)
+        return opened, closed

@@ -1,0 +1,121 @@
+"""The query engine: hardware occlusion queries over the hierarchy, polled or else predicated."""
+
+import numpy as np
+
+from ..drawing.boxes import BoxDrawer
+from ..drawing.gates import Gates
+from ..drawing.painter import Painter
+from ..gl.context import Context
+from ..gl.ring import Batch, Ring
+from ..scene.arrays import NOTHING, Array
+from ..scene.bvh import COST, SOLID, Bvh
+from ..scene.view import Sighting, View
+from ..stats import FrameStats
+from .baselines import in_frustum
+from .engine import Engine
+from .planner import FIRST_WAVE, QUERY_COST, ROUND_COST, Planner, Tests
+
+MOST_QUERIES_PER_FRAME = 4096
+MOST_ROUNDS = 32
+RETRY_PERIOD = 16  # frames between looks at whether answers have become prompt again
+
+
+class QueryEngine(Engine):
+    def __init__(self, context: Context, bvh: Bvh, ring_size: int) -> None:
+        super().__init__(bvh)
+        self._context = context
+        self._boxes = context.share(BoxDrawer, lambda: BoxDrawer(context))
+        self._ring = Ring(context, ring_size)
+        self._planner = Planner(bvh)
+        self._late = False  # whether answers have been missing their frame
+
+    def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
+        planner, ring = self._planner, self._ring
+        planner.begin_frame()
+        self._learn(ring.begin_frame())
+        allowed = 0 if self._context.host_is_querying() else min(ring.spare, MOST_QUERIES_PER_FRAME)
+
+        predicted, waiting = planner.survey(view, blind=self._late)
+        painter.draw(predicted)
+        self._context.api.Flush()  # the GPU can start on the occluders while the tests are planned
+        probes = planner.probes()[: allowed // 2]
+        wave_size = FIRST_WAVE
+        for _ in range(MOST_ROUNDS):
+            if not len(waiting.nodes) and not len(probes):
+                break
+            wave, rest = planner.next_wave(waiting, wave_size)
+            tests = planner.tests(wave.nodes, NOTHING if len(rest.nodes) else probes, self._late)
+            if stats.queries + len(tests.counts) > allowed:
+                break
+            waiting, probes = rest, probes if len(rest.nodes) else NOTHING
+            gates = self._issue(tests, view, stats)
+            passed = self._poll_or_predicate(tests, gates, painter)
+            if len(passed):
+                drawn, closer = self._follow_up(passed, view)
+                painter.draw(drawn)
+                waiting = waiting.plus(closer)
+            if self._late:
+                opened, waiting = planner.refine(waiting, view, blind=True)
+                painter.draw(opened)
+            wave_size = wave_size * 3 if self._late else wave_size * 5 // 4
+        if len(waiting.nodes):  # out of queries or of rounds
+            painter.draw(in_frustum(self._bvh, waiting.nodes, view))
+        if painter.wants_answers:
+            self._learn(ring.poll())
+        painter.finish()
+        stats.frames_in_flight, stats.latency = ring.frames_in_flight, ring.latency
+
+    def not_occluded(self) -> Array:
+        return self._planner.cut.not_occluded()
+
+    def watch(self, slots: Array | int) -> None:
+        self._planner.cut.watched_at[slots] = self._planner.cut.frame
+
+    def release(self) -> None:
+        self._ring.release()
+        self._context.unshare(BoxDrawer)
+
+    def _issue(self, tests: Tests, view: View, stats: FrameStats) -> Gates:
+        with self._ring.issuing(len(tests.counts)) as batch:
+            gates = Gates(batch, stats)
+            batch.tag = tests, gates
+            self._boxes.query(view, self._bvh.boxes.take(tests.nodes, axis=0), tests.counts.tolist(), batch.names)
+        stats.queries += len(batch.names)
+        stats.boxes += len(tests.nodes)
+        return gates
+
+    def _poll_or_predicate(self, tests: Tests, gates: Gates, painter: Painter) -> Array:
+        """Returns the nodes that are known to have passed and have not been submitted."""
+        nodes, queries = tests.nodes[tests.probes :], tests.query[tests.probes :]
+        hopeful = not self._late or self._ring.frame % RETRY_PERIOD == 0
+        if hopeful and len(nodes) and self._bvh.load[nodes[-1], SOLID]:
+            # Submitting the cheapest node gives the GPU time to answer about the others.
+            painter.draw_gated(nodes[-1:], queries[-1:], gates)
+            nodes, queries = nodes[:-1], queries[:-1]
+            self._learn(self._ring.poll())
+            if gates.batch.answered:
+                self._late = False
+                return nodes[gates.batch.passed[queries]]
+            self._late = True
+        if len(nodes):
+            painter.draw_gated(nodes, queries, gates)
+        return NOTHING
+
+    def _follow_up(self, passed: Array, view: View) -> tuple[Sighting, Sighting]:
+        """Splits nodes whose query passed into items to draw now and nodes to test more closely."""
+        bvh, planner = self._bvh, self._planner
+        cost, is_open = bvh.load[passed, COST], planner.cut.is_open[passed]
+        draw = (cost <= QUERY_COST) | is_open & (passed > 0)
+        if cost[~draw].sum() <= ROUND_COST:
+            return view.sight(bvh.leaves(passed), bvh.boxes), view.sight(NOTHING, bvh.boxes)
+        children = bvh.below(passed[~draw & is_open])
+        closer = planner.sight(np.concatenate([passed[~draw & ~is_open], children]), view)
+        opened, closer = planner.refine(closer, view, blind=False)
+        return view.sight(bvh.leaves(passed[draw]), bvh.boxes).plus(opened), closer
+
+    def _learn(self, answered: list[Batch]) -> None:
+        for batch in answered:
+            tests, gates = batch.tag
+            batch.tag = None
+            gates.settle()
+            self._planner.learn(tests, batch.passed)

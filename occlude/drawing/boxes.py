@@ -1,0 +1,63 @@
+"""Draws boxes inside occlusion queries, without touching colour, depth or stencil."""
+
+import numpy as np
+
+from ..gl import enums as GL
+from ..gl.context import Context
+from ..scene.arrays import Array
+from ..scene.view import View
+from .buffers import replace
+from .programs import box_program
+
+_FACES = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]], np.uint32)
+_INDICES = _FACES[:, [0, 1, 2, 0, 2, 3]].ravel()
+
+
+class BoxDrawer:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        api = context.api
+        self._program = box_program(context)
+        self._corners = context.ctx.buffer(reserve=4, dynamic=True)
+        self._indices = context.ctx.buffer(reserve=4)
+        self._capacity = 0
+        self._vertex_array = api.create(api.GenVertexArrays)
+        context.state.vertex_array.set(self._vertex_array)
+        api.BindBuffer(GL.ELEMENT_ARRAY_BUFFER, self._indices.glo)
+        api.BindBuffer(GL.ARRAY_BUFFER, self._corners.glo)
+        api.VertexAttribPointer(0, 3, GL.FLOAT, False, 0, None)
+        api.EnableVertexAttribArray(0)
+
+    def query(self, view: View, boxes: Array, counts: list[int], names: list[int]) -> None:
+        """Each query covers the next of `counts` boxes. None of them may touch the near plane."""
+        if len(boxes) > self._capacity:
+            self._capacity = 2 * len(boxes)
+            replace(self._indices, np.arange(self._capacity, dtype=np.uint32)[:, None] * 8 + _INDICES)
+        replace(self._corners, view.corners(boxes))
+        self._set_state(view)
+        api = self._context.api
+        begin, draw, end = api.BeginQuery, api.DrawElements, api.EndQuery
+        offset = 0
+        for name, count in zip(names, counts, strict=True):
+            begin(GL.ANY_SAMPLES_PASSED, name)
+            try:
+                draw(GL.TRIANGLES, 36 * count, GL.UNSIGNED_INT, offset)
+            finally:  # Ctrl-C must not leave a query open
+                end(GL.ANY_SAMPLES_PASSED)
+            offset += 144 * count
+        api.Flush()
+
+    def release(self) -> None:
+        self._context.api.delete(self._context.api.DeleteVertexArrays, self._vertex_array)
+        for resource in (self._program, self._corners, self._indices):
+            resource.release()
+
+    def _set_state(self, view: View) -> None:
+        state = self._context.state
+        self._program.use({"box_matrix": view.box_matrix.astype(np.float32).tobytes()})
+        state.vertex_array.set(self._vertex_array)
+        state.color_masks[0].set(0)
+        state.depth_mask.set(0)
+        state.depth_function.set(GL.GEQUAL if view.nearer_is_greater else GL.LEQUAL)
+        state.switch(GL.CULL_FACE).set(1)
+        state.front_face.set(GL.CW if view.clockwise else GL.CCW)

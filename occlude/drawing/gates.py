@@ -1,0 +1,33 @@
+"""Keeps count of what the GPU is left to decide."""
+
+import numpy as np
+
+from ..gl.ring import Batch
+from ..scene.arrays import Array
+from ..scene.bvh import OBJECTS, TRIANGLES
+from ..stats import FrameStats
+
+
+class Gates:
+    """A batch of queries as predicates, with the objects and triangles submitted under each."""
+
+    def __init__(self, batch: Batch, stats: FrameStats) -> None:
+        self.batch, self._stats = batch, stats
+        self._load: Array = np.zeros((2, len(batch.names)))
+
+    def submitted(self, queries: Array, load: Array) -> None:
+        added = np.array([np.bincount(queries, load[:, each], len(self.batch.names)) for each in (OBJECTS, TRIANGLES)])
+        self._load += added
+        self._count_undecided(added.sum(axis=1))
+
+    def settle(self) -> None:
+        """Moves the counts from undecided to drawn or culled. Call it once the batch is answered."""
+        objects, triangles = (self._load @ self.batch.passed).tolist()
+        self._stats.objects_drawn += int(objects)
+        self._stats.triangles_drawn += int(triangles)
+        self._count_undecided(-self._load.sum(axis=1))
+
+    def _count_undecided(self, load: Array) -> None:
+        objects, triangles = load.tolist()
+        self._stats.objects_undecided += int(objects)
+        self._stats.triangles_undecided += int(triangles)

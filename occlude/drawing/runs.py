@@ -1,0 +1,106 @@
+"""Sorts items into instanced draws. No GL here.
+
+A run is some items of one state and mesh whose slots lie side by side in a buffer. Items picked
+for a frame go into a buffer that is streamed. A large subtree needs no picking: `Layout` holds
+its items as one run per batch, so submitting it costs the same whatever its size.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..scene.arrays import NOTHING, Array, ranges, run_lengths, run_starts
+from ..scene.bvh import OBJECTS
+from ..scene.items import Items
+
+LARGEST_PICKED_NODE = 32
+SMALLEST_LAID_OUT_TREE = 512  # smaller trees change often, and are cheap to pick from
+
+
+class Runs(NamedTuple):
+    gate: Array  # which query decides about the run
+    state: Array
+    mesh: Array
+    first: Array
+    length: Array
+
+
+def batched(items: Items, slots: Array, gates: Array, rank: Array | None = None) -> tuple[Array, Runs]:
+    """Sorts by gate, state, `rank` and mesh; returns the slots in that order, and their runs.
+
+    The order of two items does not depend on the others, so surfaces that tie in depth look the
+    same whatever else is culled.
+    """
+    state, mesh = items.state[slots], items.mesh[slots]
+    key = gates * (2 * items.styles.limit) + state
+    if rank is not None:
+        key = key * (int(rank.max()) + 1) + rank
+    order = ((key * items.meshes.limit + mesh) * items.used + slots).argsort()
+    return in_sequence(items, slots[order], gates[order])
+
+
+def in_sequence(items: Items, slots: Array, gates: Array) -> tuple[Array, Runs]:
+    """Joins neighbours only, for items whose order matters."""
+    state, mesh = items.state[slots], items.mesh[slots]
+    first = run_starts((gates * (2 * items.styles.limit) + state) * items.meshes.limit + mesh)
+    return slots, Runs(gates[first], state[first], mesh[first], first, run_lengths(first, len(slots)))
+
+
+def picked(items: Items, nodes: Array, gates: Array) -> tuple[Array, Array]:
+    """The shown items below `nodes`, each with its node's gate."""
+    bvh = items.bvh
+    counts = bvh.count[nodes]
+    slots = bvh.order[ranges(bvh.start[nodes], counts)]
+    shown = bvh.load[slots, OBJECTS] > 0
+    return slots[shown], gates.repeat(counts)[shown]
+
+
+class Layout:
+    """The items of the large trees, sorted by batch and then by their place in the hierarchy."""
+
+    def __init__(self) -> None:
+        self.slots = NOTHING
+        self.end = 0  # of the hierarchy's order: nodes before this are covered
+        self._codes = self._batches = NOTHING
+        self._state = self._mesh = NOTHING
+        self._source: list[tuple[int, int]] = []
+
+    def update(self, items: Items) -> bool:
+        """Returns whether `slots` changed."""
+        bvh = items.bvh
+        large = [index for index, tree in enumerate(bvh.trees) if tree.size >= SMALLEST_LAID_OUT_TREE]
+        trees = bvh.trees[: large[-1] + 1] if large else []
+        source = [(tree.first_inner, tree.regrouped) for tree in trees]
+        if source == self._source:
+            return False
+        self._source, self.end = source, sum(tree.size for tree in trees)
+        positions = (bvh.load[bvh.order[: self.end], OBJECTS] > 0).nonzero()[0]
+        slots = bvh.order[positions]
+        batch = items.state[slots].astype(np.int64) * items.meshes.limit + items.mesh[slots]
+        self._codes = np.sort(batch * self.end + positions)
+        batch, positions = np.divmod(self._codes, self.end)
+        self.slots = bvh.order[positions]
+        batch = batch[run_starts(batch)]
+        self._batches = batch * self.end
+        self._state, self._mesh = np.divmod(batch, items.meshes.limit)
+        return True
+
+    def covers(self, starts: Array, counts: Array) -> Array:
+        """Which ranges of the order are cheaper to look up here than to pick item by item."""
+        return (counts > 2 * len(self._batches)) & (starts < self.end)
+
+    def runs(self, starts: Array, counts: Array, gates: Array) -> Runs:
+        by_start = starts.argsort()  # ascending keys make the searches several times faster
+        edges = np.stack([starts[by_start], (starts + counts)[by_start]], axis=1)
+        found = self._codes.searchsorted(self._batches[:, None, None] + edges)
+        first, count = found[:, :, 0], found[:, :, 1] - found[:, :, 0]
+        by_gate = gates[by_start].argsort(kind="stable")
+        first, count = first.T[by_gate], count.T[by_gate]
+        node, batch = count.nonzero()
+        gate = gates[by_start][by_gate][node]
+        runs = Runs(gate, self._state[batch], self._mesh[batch], first[node, batch], count[node, batch])
+        return select(runs, (gate * (int(self._state.max()) + 1) + runs.state).argsort(kind="stable"))
+
+
+def select(runs: Runs, which: Array) -> Runs:
+    return Runs(*(column[which] for column in runs))

@@ -1,0 +1,1 @@
+"""Raw OpenGL: entry points, capabilities, the host's state and the ring of queries."""

@@ -1,0 +1,141 @@
+"""The GL functions that moderngl does not offer, called through ctypes."""
+
+import ctypes
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from . import enums as GL
+
+_FUNCTION = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
+_TYPES: dict[str, Any] = {
+    "-": None,
+    "b": ctypes.c_ubyte,
+    "i": ctypes.c_int,
+    "u": ctypes.c_uint,
+    "f": ctypes.c_float,
+    "p": ctypes.c_void_p,
+    "s": ctypes.c_char_p,
+}
+# The result's type, then the arguments'.
+_SIGNATURES = {
+    "ActiveTexture": "-u",
+    "BeginConditionalRender": "-uu",
+    "BeginQuery": "-uu",
+    "BindBuffer": "-uu",
+    "BindFramebuffer": "-uu",
+    "BindRenderbuffer": "-uu",
+    "BindSampler": "-uu",
+    "BindTexture": "-uu",
+    "BindVertexArray": "-u",
+    "BlendEquationSeparate": "-uu",
+    "BlendEquationSeparatei": "-uuu",
+    "BlendFuncSeparate": "-uuuu",
+    "BlendFuncSeparatei": "-uuuuu",
+    "CheckFramebufferStatus": "uu",
+    "ColorMaski": "-ubbbb",
+    "CullFace": "-u",
+    "DeleteQueries": "-ip",
+    "DeleteTextures": "-ip",
+    "DeleteVertexArrays": "-ip",
+    "DepthFunc": "-u",
+    "DepthMask": "-b",
+    "Disable": "-u",
+    "Disablei": "-uu",
+    "DrawElements": "-uiup",
+    "DrawElementsInstancedBaseVertex": "-uiupii",
+    "Enable": "-u",
+    "EnableVertexAttribArray": "-u",
+    "Enablei": "-uu",
+    "EndConditionalRender": "-",
+    "EndQuery": "-u",
+    "Flush": "-",
+    "FrontFace": "-u",
+    "GenQueries": "-ip",
+    "GenTextures": "-ip",
+    "GenVertexArrays": "-ip",
+    "GenerateMipmap": "-u",
+    "GetBooleani_v": "-uup",
+    "GetFloatv": "-up",
+    "GetFramebufferAttachmentParameteriv": "-uuup",
+    "GetIntegeri_v": "-uup",
+    "GetIntegerv": "-up",
+    "GetQueryObjectuiv": "-uup",
+    "GetQueryiv": "-uup",
+    "GetString": "su",
+    "GetStringi": "suu",
+    "GetVertexAttribiv": "-uup",
+    "IsEnabled": "bu",
+    "IsEnabledi": "buu",
+    "IsProgram": "bu",
+    "IsVertexArray": "bu",
+    "LineWidth": "-f",
+    "MultiDrawElementsIndirect": "-uupii",
+    "PixelStorei": "-ui",
+    "PolygonMode": "-uu",
+    "PrimitiveRestartIndex": "-u",
+    "StencilMaskSeparate": "-uu",
+    "TexBuffer": "-uuu",
+    "TexImage2D": "-uiiiiiuup",
+    "TexParameteri": "-uui",
+    "Uniform1i": "-ii",
+    "UseProgram": "-u",
+    "VertexAttribDivisor": "-uu",
+    "VertexAttribIPointer": "-uiuip",
+    "VertexAttribPointer": "-uiubip",
+}
+
+
+class Api:
+    """`api.Flush()` is `glFlush()`. Any name resolves to some address, so ask `supports` first."""
+
+    def __init__(self, load: Callable[[str], int]) -> None:
+        self._load = load
+        self._integers = (ctypes.c_int * 4)()
+        self._floats = (ctypes.c_float * 4)()
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name not in _SIGNATURES:
+            raise AttributeError(name)
+        function: Callable[..., Any] = _FUNCTION(*(_TYPES[code] for code in _SIGNATURES[name]))(self._load("gl" + name))
+        setattr(self, name, function)
+        return function
+
+    def integer(self, name: int) -> int:
+        self.GetIntegerv(name, self._integers)
+        return int(self._integers[0])
+
+    def integers(self, name: int) -> list[int]:
+        self.GetIntegerv(name, self._integers)
+        return self._integers[:]
+
+    def floats(self, name: int) -> list[float]:
+        self.GetFloatv(name, self._floats)
+        return self._floats[:]
+
+    def ask(self, getter: Callable[..., None], *arguments: int) -> int:
+        """The integer that a glGet* function writes through its last argument."""
+        self._integers[0] = 0
+        getter(*arguments, self._integers)
+        return int(self._integers[0])
+
+    def create(self, generator: Callable[..., None]) -> int:
+        return self.ask(generator, 1)
+
+    def delete(self, deleter: Callable[..., None], *names: int) -> None:
+        deleter(len(names), (ctypes.c_uint * len(names))(*names))
+
+    @cached_property
+    def version(self) -> tuple[int, int]:
+        return self.ask(self.GetIntegerv, GL.MAJOR_VERSION), self.ask(self.GetIntegerv, GL.MINOR_VERSION)
+
+    @cached_property
+    def extensions(self) -> frozenset[str]:
+        count = self.integer(GL.NUM_EXTENSIONS)
+        return frozenset(self.GetStringi(GL.EXTENSIONS, index).decode() for index in range(count))
+
+    def supports(self, version: tuple[int, int], *extensions: str) -> bool:
+        """Whether the context has that version, or else all of those GL_ARB extensions."""
+        return self.version >= version or (
+            bool(extensions) and all("GL_ARB_" + name in self.extensions for name in extensions)
+        )

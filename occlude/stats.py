@@ -1,0 +1,36 @@
+"""What a frame did."""
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class FrameStats:
+    """An object is a mesh node or one instance.
+
+    What the GPU decides under a predicate is not known when `draw` returns. It is counted as
+    undecided, and this same object is updated when the answer arrives.
+    """
+
+    engine: str
+    frame: int
+    objects: int = 0
+    triangles: int = 0
+    objects_drawn: int = 0
+    triangles_drawn: int = 0
+    objects_undecided: int = 0
+    triangles_undecided: int = 0
+    draw_calls: int = 0
+    queries: int = 0
+    boxes: int = 0
+    frames_in_flight: int = 0
+    latency: int = 0
+    cpu_ms: float = 0.0
+    predicate_ms: float = 0.0
+
+    @property
+    def objects_culled(self) -> int:
+        return self.objects - self.objects_drawn - self.objects_undecided
+
+    @property
+    def triangles_culled(self) -> int:
+        return self.triangles - self.triangles_drawn - self.triangles_undecided
