@@ -1,0 +1,114 @@
+"""A glTF file's JSON and binary data: the container, buffers and accessors."""
+
+import base64
+import json
+import struct
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+
+from ..scene.arrays import Array
+from .files import read_file
+
+Json = dict[str, Any]
+
+_COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_MOST_IMPLIED_ELEMENTS = 50_000_000  # of an accessor without data, whose size the file does not bound
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self._folder = path.parent
+        data = read_file(path)
+        text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
+        try:
+            self.json: Json = json.loads(text)
+        except ValueError as error:
+            raise ValueError(f"neither GLB nor valid JSON: {error}") from error
+        if not str(version := self.json["asset"]["version"]).startswith("2"):
+            raise ValueError(f"glTF {version} is not supported, only 2.0")
+        self._buffers: dict[int, memoryview] = {}
+
+    def entry(self, kind: str, index: int) -> Json:
+        entries = self.json.get(kind, [])
+        if type(index) is not int or not 0 <= index < len(entries):
+            raise ValueError(f"{kind}[{index!r}] is referred to, but the file has {len(entries)} {kind}")
+        return entries[index]
+
+    def resource(self, uri: str) -> bytes:
+        if uri.startswith("data:"):
+            return base64.b64decode(uri.partition(",")[2])
+        if urlsplit(uri).scheme or uri.startswith(("//", "\\\\")):
+            raise ValueError(f"{uri} is not a relative path; occlude reads nothing from the network")
+        return read_file(self._folder / unquote(uri))
+
+    def view(self, index: int) -> memoryview:
+        view = self.entry("bufferViews", index)
+        start, length = view.get("byteOffset", 0), view["byteLength"]
+        buffer = self._buffer(view["buffer"])
+        if start < 0 or length < 0 or start + length > len(buffer):
+            raise ValueError(f"bufferViews[{index}] reaches beyond its buffer of {len(buffer)} bytes")
+        return buffer[start : start + length]
+
+    def accessor(self, index: int) -> Array:
+        """(count, width) values; floats if the accessor is normalised."""
+        accessor = self.entry("accessors", index)
+        what = f"accessors[{index}]"
+        if accessor["componentType"] not in _COMPONENTS or accessor["type"] not in _WIDTHS:
+            raise ValueError(f"{what} has an unknown type: {accessor['type']} of {accessor['componentType']}")
+        kind, shape = np.dtype(_COMPONENTS[accessor["componentType"]]), (accessor["count"], _WIDTHS[accessor["type"]])
+        if "bufferView" in accessor:
+            values = self._elements(accessor, kind, shape, what)
+        elif shape[0] > _MOST_IMPLIED_ELEMENTS:
+            raise ValueError(f"{what} claims {shape[0]} elements and has no data")
+        else:
+            values = np.zeros(shape, kind)
+        if sparse := accessor.get("sparse"):
+            index_kind = np.dtype(_COMPONENTS[sparse["indices"]["componentType"]])
+            rows = self._elements(sparse["indices"], index_kind, (sparse["count"], 1), what)[:, 0]
+            if rows.max() >= len(values):
+                raise ValueError(f"{what} has a sparse index out of range")
+            values = values.copy()
+            values[rows] = self._elements(sparse["values"], kind, (sparse["count"], shape[1]), what)
+        if accessor.get("normalized") and kind.kind != "f":
+            return np.maximum(values / np.float32(np.iinfo(kind).max), -1)
+        return values
+
+    def _elements(self, source: Json, kind: np.dtype[Any], shape: tuple[int, int], what: str) -> Array:
+        data, offset = self.view(source["bufferView"]), source.get("byteOffset", 0)
+        size = kind.itemsize * shape[1]
+        stride = self.entry("bufferViews", source["bufferView"]).get("byteStride") or size
+        if shape[0] < 1 or offset < 0 or stride < size or offset + stride * (shape[0] - 1) + size > len(data):
+            raise ValueError(f"{what} does not fit its buffer view: {shape[0]} elements in {len(data)} bytes")
+        return np.ndarray(shape, kind, data, offset, (stride, kind.itemsize))
+
+    def _buffer(self, index: int) -> memoryview:
+        if index not in self._buffers:
+            uri = self.entry("buffers", index).get("uri")
+            data = self._binary if uri is None else self.resource(uri)
+            if data is None:
+                raise ValueError(f"buffers[{index}] has no data")
+            self._buffers[index] = memoryview(data)
+        return self._buffers[index]
+
+
+def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:
+    """The JSON and the binary chunk of a GLB file."""
+    if len(data) < 20 or (length := struct.unpack_from("<I", data, 8)[0]) > len(data):
+        raise ValueError(f"the file is truncated: it ends after {len(data)} bytes")
+    if (version := struct.unpack_from("<I", data, 4)[0]) != 2:
+        raise ValueError(f"GLB version {version} is not supported, only 2")
+    chunks: dict[bytes, memoryview] = {}
+    offset = 12
+    while offset + 8 <= length:
+        size, kind = struct.unpack_from("<I4s", data, offset)
+        if offset + 8 + size > len(data):
+            raise ValueError("the file is truncated: a chunk reaches beyond its end")
+        chunks.setdefault(kind, memoryview(data)[offset + 8 : offset + 8 + size])
+        offset += 8 + size
+    if b"JSON" not in chunks:
+        raise ValueError("the GLB file has no JSON chunk")
+    return bytes(chunks[b"JSON"]).rstrip(b"\0"), chunks.get(b"BIN\0")

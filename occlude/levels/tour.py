@@ -1,0 +1,112 @@
+"""A camera path for a scene that comes without one. Units are taken as metres, as in glTF."""
+
+import heapq
+
+import numpy as np
+
+from ..camera import CameraPath
+from ..scene.arrays import Array
+from ..scene.bvh import TRIANGLES
+from ..scene.graph import Scene
+from ..scene.items import Items
+from .voxels import solid_cells, world_triangles
+
+CELL, SEARCHED = 0.5, 64.0  # the grid in which a walk is sought
+HEADROOM, EYE_HEIGHT, SPEED = 4, 1.7, 3.0
+SMALLEST_LEVEL, SHORTEST_WALK = 15.0, 10.0
+
+Cell = tuple[int, ...]
+
+
+def tour(scene: Scene) -> CameraPath:
+    """Walks through a level, between its walls and over its floors. Circles anything else."""
+    low, high = scene.bounds
+    radius = float(np.linalg.norm(high - low)) / 2 or 1.0
+    items = scene._updated()
+    if min((high - low)[::2]) >= SMALLEST_LEVEL and len(detail := _detail(items)):
+        centre = np.median(detail, axis=0)
+        corner = np.maximum(centre - SEARCHED / 2, low - CELL * 0.9)
+        size = np.minimum(high + np.array([CELL, (HEADROOM + 1) * CELL, CELL]) - corner, SEARCHED)
+        walk = _walk(solid_cells(items, corner, tuple(int(side / CELL) for side in size), CELL))
+        if len(walk) * CELL >= SHORTEST_WALK:
+            points = corner + (_smoothed(walk) + np.array([0.5, 0.9, 0.5])) * CELL + [0, EYE_HEIGHT, 0]
+            return CameraPath.through(points, SPEED, sway=20, far=max(4 * radius, 100.0))
+    return _orbit((low + high) / 2, radius)
+
+
+def _detail(items: Items) -> Array:
+    """A sample of where the triangles are, which is where the level is, however far its ground reaches."""
+    slots = items.bvh.leaves(items.bvh.roots)
+    running = items.bvh.load[slots, TRIANGLES].cumsum()
+    chosen = slots[running.searchsorted(np.linspace(0, running[-1], 500))]
+    return np.concatenate([np.zeros((0, 3)), *(found[:, 0] for found in world_triangles(items, chosen, 12))])
+
+
+def _walk(solid: Array) -> Array:
+    """The floor cells along a long route through the largest region that lies among walls."""
+    above = np.zeros_like(solid)
+    at_eye_level = np.zeros_like(solid)
+    for height in range(1, HEADROOM + 1):
+        above[:, :-height] |= solid[:, height:]
+        if height > 1:
+            at_eye_level[:, :-height] |= solid[:, height:]
+    floor = solid & ~above
+    beside_wall = _spread(at_eye_level | ~_spread(floor, (1,)), (0, 2))
+    among_walls = at_eye_level
+    for _ in range(8):
+        among_walls = _spread(among_walls, (0, 2))
+    effort: dict[Cell, int] = dict(
+        zip(map(tuple, np.argwhere(floor).tolist()), 1 + 4 * beside_wall[floor], strict=True)
+    )
+    of_interest = set(map(tuple, np.argwhere(floor & among_walls & ~beside_wall).tolist()))
+
+    best: list[Cell] = []
+    unexplored = set(of_interest)
+    while len(unexplored) > len(best):
+        region = [cell for cell in _routes(effort, min(unexplored)) if cell in unexplored]
+        unexplored.difference_update(region)
+        best = max(best, region, key=len)
+    if not best:
+        return np.zeros((0, 3))
+    came_from = _routes(effort, best[-1])
+    route = [next(cell for cell in reversed(came_from) if cell in of_interest)]
+    while route[-1] != best[-1]:
+        route.append(came_from[route[-1]])
+    return np.array(route, float)
+
+
+def _spread(mask: Array, axes: tuple[int, ...]) -> Array:
+    """Grows the mask by one cell along each of the axes."""
+    for axis in axes:
+        source, mask = mask.swapaxes(0, axis), mask.copy()
+        mask.swapaxes(0, axis)[1:] |= source[:-1]
+        mask.swapaxes(0, axis)[:-1] |= source[1:]
+    return mask
+
+
+def _routes(effort: dict[Cell, int], start: Cell) -> dict[Cell, Cell]:
+    """The step before each reachable cell on its easiest route, in order of rising effort."""
+    came_from: dict[Cell, Cell] = {}
+    queue, queued = [(0, start, start)], {start}
+    while queue:
+        spent, cell, before = heapq.heappop(queue)
+        came_from[cell] = before
+        x, y, z = cell
+        for next_x, next_z in ((x + 1, z), (x - 1, z), (x, z + 1), (x, z - 1)):
+            for step in ((next_x, y, next_z), (next_x, y + 1, next_z), (next_x, y - 1, next_z)):
+                if step in effort and step not in queued:
+                    queued.add(step)
+                    heapq.heappush(queue, (spent + effort[step], step, cell))
+    return came_from
+
+
+def _smoothed(route: Array) -> Array:
+    padded = np.pad(route, ((1, 1), (0, 0)), mode="edge")
+    return (padded[:-2] + route + padded[2:]) / 3
+
+
+def _orbit(centre: Array, radius: float) -> CameraPath:
+    yaw, pitch = np.radians(np.linspace(20, 380, 181)), np.full(181, np.radians(-20))
+    back = np.c_[np.sin(yaw) * np.cos(pitch), -np.sin(pitch), np.cos(yaw) * np.cos(pitch)]
+    poses = np.c_[centre + back * radius * 2.1, np.degrees(yaw), np.degrees(pitch)]
+    return CameraPath(np.linspace(0, 12, len(poses)), poses, near=radius / 200, far=radius * 50)

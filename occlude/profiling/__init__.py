@@ -1,0 +1,1 @@
+"""Drawing without a window, and timing the engines against each other."""

@@ -1,0 +1,6 @@
+"""The pyglet adapter: a ready render loop."""
+
+from .controls import FlyControls
+from .window import SceneWindow, run
+
+__all__ = ["FlyControls", "SceneWindow", "run"]

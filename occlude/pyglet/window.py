@@ -1,0 +1,139 @@
+"""A window that draws a scene, with a fixed-step update."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyglet
+from pyglet import gl
+
+from ..camera import Camera
+from ..renderer import Renderer
+from ..scene.graph import Scene
+from ..scene.material import SKY
+from ..stats import FrameStats
+from .controls import FlyControls
+
+LONGEST_CATCH_UP = 0.25  # seconds; after a longer frame the game slows down rather than stalls
+
+
+class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
+    """Dispatches `on_update(dt)` at a fixed step, and `on_overlay()` after the scene is drawn.
+
+    Without a camera it makes one that shows the whole scene. Other keywords go to `Renderer`.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        camera: Camera | None = None,
+        *,
+        size: tuple[int, int] = (1280, 720),
+        caption: str = "occlude",
+        vsync: bool = True,
+        step: float = 1 / 60,
+        fly: bool = True,
+        background: tuple[float, float, float, float] = SKY,
+        **options: Any,
+    ) -> None:
+        if not step > 0:
+            raise ValueError(f"step must be above 0 seconds, not {step}")
+        self.camera = camera or _overview(scene)
+        self.step, self.background = step, background
+        self.stats: FrameStats | None = None
+        self._unspent = 0.0
+        self._in_frame = self._closing = self._closed = False
+        config = gl.Config(double_buffer=True, depth_size=24, major_version=3, minor_version=3)
+        super().__init__(*size, caption=caption, resizable=True, vsync=vsync, config=config)
+        try:
+            self.renderer = Renderer(scene, **options)
+        except Exception:
+            super().close()
+            raise
+        self.controls = FlyControls(self.camera, speed=self.camera.near * 40) if fly else None
+        if self.controls:
+            self.push_handlers(self.controls)
+
+    def run(self, frames: int | None = None) -> None:
+        """Runs until the window is closed, or for that many frames, and then closes it."""
+        remaining = np.inf if frames is None else frames
+
+        def count_frame(_: float) -> None:
+            nonlocal remaining
+            remaining -= 1
+            if remaining <= 0:
+                pyglet.app.exit()
+
+        self.push_handlers(on_refresh=count_frame)
+        pyglet.clock.schedule(self.draw)  # no timer: vsync, if it is on, sets the pace
+        try:
+            pyglet.app.run(None)
+        finally:
+            pyglet.clock.unschedule(self.draw)
+            self.close()
+
+    def draw(self, dt: float) -> None:
+        self._in_frame = True
+        try:
+            self._advance(min(dt, max(LONGEST_CATCH_UP, self.step)))
+            if not self._closing:
+                super().draw(dt)
+        finally:
+            self._in_frame = False
+
+    def on_draw(self) -> None:
+        width, height = self.get_framebuffer_size()
+        if width and height:
+            self.camera.aspect = width / height
+        gl.glViewport(0, 0, width, height)
+        gl.glClearColor(*self.background)
+        self.clear()
+        self.stats = self.renderer.draw(self.camera.view, self.camera.projection)
+        self.dispatch_event("on_overlay")
+
+    def close(self) -> None:
+        self._closing = True
+        if self._in_frame:  # pyglet is iterating over its windows
+            pyglet.clock.schedule_once(lambda _: self.close(), 0)
+        elif not self._closed:
+            self._closed = True
+            self.switch_to()
+            self.renderer.release()
+            super().close()
+
+    def _advance(self, dt: float) -> None:
+        self._unspent += dt
+        while self._unspent >= self.step and not self._closing:
+            self._unspent -= self.step
+            self.dispatch_event("on_update", self.step)
+        if self.controls:
+            self.controls.camera = self.camera
+            self.controls.update(dt)
+
+
+SceneWindow.register_event_type("on_update")
+SceneWindow.register_event_type("on_overlay")
+
+
+def run(
+    scene: Scene,
+    update: Callable[[float], object] | None = None,
+    camera: Camera | None = None,
+    *,
+    frames: int | None = None,
+    **options: Any,
+) -> None:
+    """Shows `scene` until the window is closed, calling `update(dt)` at a fixed step.
+
+    Other keywords go to `SceneWindow`.
+    """
+    window = SceneWindow(scene, camera, **options)
+    if update:
+        window.push_handlers(on_update=update)
+    window.run(frames)
+
+
+def _overview(scene: Scene) -> Camera:
+    low, high = scene.bounds
+    centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2 or 1.0
+    return Camera(centre + radius * np.array([0.7, 0.7, 1.9]), centre, near=radius / 200, far=radius * 50)

@@ -1,0 +1,5 @@
+"""The interactive viewer."""
+
+from .window import Viewer
+
+__all__ = ["Viewer"]
