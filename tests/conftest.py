@@ -1,0 +1,51 @@
+import pytest
+from support.driver import Driver
+from support.stage import Stage
+
+# engine, frames by which answers are late, whether GL is held to 3.3
+SETUPS = {
+    "prompt": ("queries", 0, False),
+    "late1": ("queries", 1, False),
+    "late8": ("queries", 8, False),
+    "gl33-prompt": ("queries", 0, True),
+    "gl33-late3": ("queries", 3, True),
+    "frustum": ("frustum", 0, False),
+}
+
+
+@pytest.fixture(scope="session")
+def session_driver():
+    return Driver()  # without GL this raises, and every test that needs it fails
+
+
+@pytest.fixture
+def driver(session_driver):
+    session_driver.reset()
+    return session_driver
+
+
+@pytest.fixture
+def make_stage(driver):
+    stages = []
+
+    def make(*arguments, **options):
+        stages.append(Stage(driver, *arguments, **options))
+        return stages[-1]
+
+    yield make
+    for each in stages:
+        each.release()
+
+
+@pytest.fixture(params=SETUPS)
+def stage(request, driver, make_stage):
+    """A stage for each engine, latency and GL version."""
+    engine, delay, plain = SETUPS[request.param]
+    driver.reset(delay, plain)
+    return make_stage(engine)
+
+
+@pytest.fixture
+def plain_stage(make_stage):
+    """One stage, for what does not depend on the engine."""
+    return make_stage()

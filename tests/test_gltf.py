@@ -1,0 +1,180 @@
+import codecs
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from support.gltf import SQUARE, Gltf
+from support.programs import ROOT, SHARED_DATA
+from support.stage import look
+
+import occlude
+
+
+def png(color):
+    Image.new("RGBA", (2, 2), color).save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()
+
+
+def square(**node):
+    file = Gltf()
+    file.add("nodes", mesh=file.mesh(), name="square", **node)
+    return file
+
+
+def only_mesh(scene):
+    (node,) = (node for node in scene if node.mesh)
+    return node
+
+
+@pytest.mark.parametrize("name", ["level.glb", "level.gltf", "Ünï ❤ level.GLB"])
+def test_hierarchy_and_transforms(tmp_path, name):
+    file = square(translation=[0, 0, -3], scale=[2, 1, 1])
+    file.add("nodes", children=[0], rotation=[0, 0.5**0.5, 0, 0.5**0.5])  # a quarter turn to the left
+    file.add("nodes", children=[1], matrix=[1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 10, 0, 1])
+    file.add("nodes", mesh=0, name="in another scene")
+    file.json |= {"scenes": [{"nodes": [3]}, {"nodes": [2]}], "scene": 1}
+    scene = occlude.load(file.save(tmp_path / name))
+    assert np.allclose(scene.bounds, [(-3, 9, -2), (-3, 11, 2)])
+    assert scene.find("square").parent.parent.parent is None
+
+
+def test_external_buffer_with_spaces_and_a_byte_order_mark(tmp_path):
+    file = square()
+    (tmp_path / "my data.bin").write_bytes(file.data)
+    path = file.save(tmp_path / "level.gltf", uri="my%20data.bin")
+    path.write_bytes(codecs.BOM_UTF8 + path.read_bytes())
+    assert occlude.load(path).triangle_count == 2
+
+
+def test_nodes_share_a_mesh(tmp_path):
+    file = square()
+    file.add("nodes", mesh=0)
+    first, second = occlude.load(file.save(tmp_path / "a.glb"))
+    assert first.mesh is second.mesh
+
+
+def test_interleaved_normalised_and_sparse_accessors(tmp_path):
+    file = Gltf()
+    view = file.view(np.hstack([np.zeros((4, 1)), SQUARE * 32767]).astype("<i2").tobytes(), byteStride=8)
+    moved = {
+        "count": 1,
+        "indices": {"bufferView": file.view(b"\2"), "componentType": 5121},
+        "values": {"bufferView": file.view(np.int16([0, 0, -32768]).tobytes())},
+    }
+    positions = file.accessor(np.int16(SQUARE), bufferView=view, byteOffset=2, normalized=True, sparse=moved)
+    file.add("nodes", mesh=file.mesh(attributes={"POSITION": positions}))
+    mesh = only_mesh(occlude.load(file.save(tmp_path / "a.glb"))).mesh
+    assert mesh.positions.tolist() == [[-1, -1, 0], [1, -1, 0], [0, 0, -1], [-1, 1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("mode", "indices"),
+    [
+        (0, [[0], [1], [2], [3]]),
+        (1, [[0, 1], [2, 3]]),
+        (2, [[0, 1], [1, 2], [2, 3], [3, 0]]),
+        (3, [[0, 1], [1, 2], [2, 3]]),
+        (4, [[0, 1, 2]]),
+        (5, [[0, 1, 2], [1, 3, 2]]),
+        (6, [[1, 2, 0], [2, 3, 0]]),
+    ],
+)
+def test_primitive_modes(tmp_path, mode, indices):
+    file = Gltf()
+    file.add("nodes", mesh=file.mesh(indices=None, mode=mode))
+    assert only_mesh(occlude.load(file.save(tmp_path / "a.glb"))).mesh.indices.tolist() == indices
+
+
+def test_gpu_instancing_and_node_visibility(tmp_path):
+    file = Gltf()
+    spots = {"TRANSLATION": file.accessor(np.float32([(0, 0, 0), (5, 0, 0), (9, 0, 0)]))}
+    file.add("nodes", mesh=file.mesh(), scale=[2, 2, 2], extensions={"EXT_mesh_gpu_instancing": {"attributes": spots}})
+    file.add("nodes", mesh=0, extensions={"KHR_node_visibility": {"visible": False}})
+    scene = occlude.load(file.save(tmp_path / "a.glb"))
+    assert (scene.object_count, scene.bounds[1][0]) == (3, 20)
+
+
+def textured(image, **material):
+    file = Gltf()
+    file.add("images", **(image if isinstance(image, dict) else {"bufferView": file.view(image)}))
+    surface = {"baseColorFactor": [1, 0.214, 1, 1], "baseColorTexture": {"index": file.add("textures", source=0)}}
+    file.add("materials", pbrMetallicRoughness=surface, **material)
+    file.add("nodes", mesh=file.mesh(material=0, attributes={"TEXCOORD_0": file.accessor(SQUARE[:, :2])}))
+    return file
+
+
+def test_linear_factors_and_srgb_textures_give_the_right_colour(tmp_path, make_stage):
+    file = textured(png((200, 255, 0)), extensions={"KHR_materials_unlit": {}})
+    stage = make_stage(scene=occlude.load(file.save(tmp_path / "a.glb")))
+    stage.frame(look())
+    assert stage.color[60, 80].tolist() == pytest.approx([200, 127, 0, 255], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("material", "mode"),
+    [
+        ({}, "opaque"),
+        ({"alphaMode": "MASK"}, "mask"),
+        ({"alphaMode": "BLEND"}, "blend"),
+        ({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}, "blend"),
+    ],
+)
+def test_alpha_modes(tmp_path, material, mode):
+    scene = occlude.load(textured(png("red"), **material).save(tmp_path / "a.glb"))
+    assert only_mesh(scene).material.alpha_mode == mode
+
+
+def test_a_missing_texture_is_a_named_warning(tmp_path):
+    with pytest.warns(UserWarning, match="bricks.png"):
+        assert occlude.load(textured({"uri": "bricks.png"}).save(tmp_path / "a.glb")).triangle_count == 2
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda file: file.json["nodes"][0].update(children=[0]), "cycle"),
+        (lambda file: file.json["nodes"][0].update(mesh=7), r"meshes\[7\]"),
+        (lambda file: file.json["nodes"][0].update(scale=[1, float("nan"), 1]), r"nodes\[0\].*NaN"),
+        (lambda file: file.json["accessors"][0].update(count=10**9), r"accessors\[0\] does not fit"),
+        (lambda file: file.json["accessors"][0].update(count=2), "index 3 is out of range"),
+        (lambda file: file.json["bufferViews"][0].update(byteLength=999), "beyond its buffer"),
+        (lambda file: file.json["meshes"][0].pop("primitives"), "'primitives' is missing"),
+        (lambda file: file.json.update(extensionsRequired=["ACME_magic"]), "ACME_magic"),
+        (lambda file: file.json["asset"].update(version="1.0"), "glTF 1.0"),
+        (lambda file: file.json.update(nodes=5), "malformed"),
+    ],
+)
+def test_faults_name_the_file_and_the_cause(tmp_path, damage, message):
+    damage(file := square())
+    with pytest.raises(occlude.SceneFileError, match=r"broken\.glb: .*" + message):
+        occlude.load(file.save(tmp_path / "broken.glb"))
+
+
+def test_unreadable_files(tmp_path):
+    whole = square().save(tmp_path / "cut.glb").read_bytes()
+    (tmp_path / "cut.glb").write_bytes(whole[:-9])
+    (tmp_path / "text.gltf").write_text("hello")
+    square().save(tmp_path / "remote.gltf", uri="https://scenes.invalid/a.bin")
+    square().save(tmp_path / "alone.gltf", uri="a.bin")
+    causes = {"cut.glb": "truncated", "text.gltf": "JSON", "remote.gltf": "network", "alone.gltf": "a.bin"}
+    for name, cause in (causes | {"absent.glb": "absent.glb", "level.fbx": "kind of file"}).items():
+        with pytest.raises(occlude.SceneFileError, match=cause):
+            occlude.load(tmp_path / name)
+
+
+def test_the_sample_level():
+    scene = occlude.load(ROOT / "assets" / "village.glb")
+    assert scene.object_count > 100
+
+
+def test_godots_thousand_rooms(make_stage):
+    path = SHARED_DATA / "scenes/godot-rooms/rooms_1024.derived.glb"
+    if not path.exists():
+        pytest.skip("the public scenes are not here")
+    level = occlude.levels.open_level(str(path))
+    stage = make_stage(scene=level.scene)
+    stage.tied_pixels = 20
+    stats = stage.frame(level.path.camera().view)
+    assert stats.triangles == 65_249_280
+    assert 0 < stage.triangles < stats.triangles / 100

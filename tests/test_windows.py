@@ -1,0 +1,115 @@
+"""The render loop and embedding, in real pyglet windows."""
+
+from support import programs
+
+
+def in_window(code):
+    setup = """
+        import numpy as np, pyglet, pytest, occlude
+        from pyglet import gl
+        from occlude.shapes import box, place
+        scene = occlude.Scene()
+        cube = scene.add(box(2), material=occlude.Material((1, 0, 0), unlit=True))
+        camera = occlude.Camera((0, 0, 10))
+
+        def screen():
+            image = pyglet.image.get_buffer_manager().get_color_buffer().get_image_data()
+            return np.frombuffer(image.get_data("RGBA"), np.uint8).reshape(image.height, image.width, 4)
+
+        def red(pixels):
+            return (pixels[..., :3] == (255, 0, 0)).all(axis=2)
+    """
+    programs.run_code(setup + code, window=True)
+
+
+def test_run_updates_at_a_fixed_step():
+    in_window("""
+        steps = []
+        def update(dt):
+            steps.append(dt)
+            if len(steps) == 5:
+                pyglet.app.exit()
+        occlude.pyglet.run(scene, update=update, step=0.01, size=(64, 48))
+        assert set(steps) == {0.01} and not pyglet.app.windows
+    """)
+
+
+def test_catching_up_is_bounded_and_an_update_may_close_the_window():
+    in_window("""
+        window, steps = occlude.pyglet.SceneWindow(scene, step=1 / 16, size=(64, 48)), []
+        window.push_handlers(on_update=steps.append)
+        window._enable_event_queue = False  # as in the event loop
+        for dt, total in ((0.04, 0), (0.04, 1), (60, 5)):
+            window.draw(dt)
+            assert len(steps) == total
+        window.push_handlers(on_update=lambda dt: window.close())
+        window.run()
+    """)
+
+
+def test_a_resize_keeps_squares_square():
+    in_window("""
+        window, shapes = occlude.pyglet.SceneWindow(scene, camera, size=(200, 200)), []
+        @window.event
+        def on_overlay():
+            mask = red(screen())
+            shapes.append((mask.shape, mask.any(axis=0).sum(), mask.any(axis=1).sum()))
+            if len(shapes) == 2:
+                window.set_size(600, 400)
+        window.run(frames=30)
+        assert (shapes[0][0], shapes[-1][0]) == ((200, 200), (400, 600)), shapes
+        assert abs(shapes[-1][1] - shapes[-1][2]) <= 1 and abs(shapes[-1][2] - 2 * shapes[0][2]) <= 2, shapes
+    """)
+
+
+def test_keys_and_mouse_fly_the_camera():
+    in_window("""
+        window = occlude.pyglet.SceneWindow(scene, camera, size=(64, 48))
+        window.dispatch_event("on_mouse_drag", 0, 0, 450, 0, 1, 0)
+        window.dispatch_event("on_key_press", pyglet.window.key.W, 0)
+        window.run(frames=10)
+        assert camera.yaw == -90 and camera.position[0] > 0 and np.allclose(camera.position[1:], (0, 10))
+    """)
+
+
+def test_a_pyglet_game_keeps_its_state_and_its_labels():
+    in_window("""
+        window = pyglet.window.Window(200, 200)
+        gl.glBlendFunc(gl.GL_ONE, gl.GL_ZERO)
+        renderer = occlude.Renderer(scene)
+        gl.glGetIntegerv(gl.GL_BLEND_SRC_RGB, factor := gl.GLint())
+        assert factor.value == gl.GL_ONE and not gl.glIsEnabled(gl.GL_PRIMITIVE_RESTART)
+        hud = pyglet.shapes.Rectangle(0, 0, 20, 20, (0, 255, 0))
+        for _ in range(3):
+            window.clear()
+            renderer.draw(camera.view, pyglet.math.Mat4.perspective_projection(1, 0.1, 100))
+            hud.draw()
+            pixels = screen()
+            assert red(pixels)[100, 100] and tuple(pixels[5, 5]) == (0, 255, 0, 255)
+            window.flip()
+    """)
+
+
+def test_two_windows_need_a_renderer_each():
+    in_window("""
+        windows, renderers = [], []
+        for _ in range(2):
+            windows.append(pyglet.window.Window(100, 100))
+            renderers.append(occlude.Renderer(scene))
+        for window, own, other in zip(windows, renderers, renderers[::-1]):
+            window.switch_to()
+            window.clear()
+            with pytest.raises(occlude.ContextError, match="another OpenGL context"):
+                other.draw(camera.view, camera.projection)
+            own.draw(camera.view, camera.projection)
+            assert red(screen()).any()
+    """)
+
+
+def test_a_window_without_depth_bits():
+    in_window("""
+        window = pyglet.window.Window(64, 48, config=gl.Config(double_buffer=True, depth_size=0))
+        if not window.config.depth_size:  # a driver may give more than was asked for
+            with pytest.raises(occlude.ContextError, match="depth_size=24"):
+                occlude.Renderer(scene).draw(camera.view, camera.projection)
+    """)
