@@ -4,6 +4,7 @@ No GL here, and nothing here bears on exactness: see `cut`. Costs are in triangl
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,16 +15,25 @@ from .cut import Cut
 
 QUERY_COST = 200
 ROUND_COST = 6000  # of another exchange of queries and answers within the frame
-# One predicate lets through at most this share of the scene, or this much if that is more.
-LEAK_SHARE, LEAK_FLOOR = 1 / 256, 20_000
+LEAK_FLOOR = 20_000  # no node need be split below this
 # When answers are late, an untested node is split ahead of them if this much is at stake.
 BLIND_SPLIT_STAKE, MOST_BLIND_NODES = 2000, 768
 FIRST_WAVE = 64  # untested nodes
 MATURE = 64  # frames hidden, beyond which a node is no less likely to appear
-FIRST_CHANCE = 0.2  # that a node appears in the frame after it was found hidden
 FEWEST_PROBES, MOST_PROBES, PROBE_REST = 8, 512, 3
 WATCH_FRAMES = 60
 CUT_PARALLAX = 0.25  # a jump of this share of the typical distance in view is a camera cut
+
+
+class Caution(NamedTuple):
+    largest_node: float  # as a share of the scene; it bounds what one predicate lets through
+    first_chance: float  # assumed for a node to appear in the frame after it was found hidden
+    largest_stake: float  # what a group's passing can cost for each of its nodes
+
+
+# With a prompt answer, a group that passes is looked at more closely. With a late one it is drawn.
+PROMPT = Caution(1 / 32, 0.03, ROUND_COST / 4)
+LATE = Caution(1 / 256, 0.2, np.inf)
 
 
 @dataclass
@@ -42,7 +52,8 @@ class Tests:
 class Planner:
     def __init__(self, bvh: Bvh) -> None:
         self._bvh, self.cut = bvh, Cut(bvh)
-        self._leak_limit = 0.0
+        self.late = False  # whether answers have been missing their frame
+        self._scene_cost = 0.0
         self._origin: Array | None = None
         self._typical_depth = np.inf
         self._closed_lately = 0
@@ -50,9 +61,17 @@ class Planner:
 
     def begin_frame(self) -> None:
         self.cut.begin_frame()
-        self._leak_limit = max(LEAK_FLOOR, LEAK_SHARE * self._bvh.load[self._bvh.roots, COST].sum())
+        self._scene_cost = float(self._bvh.load[self._bvh.roots, COST].sum())
 
-    def survey(self, view: View, blind: bool) -> tuple[Sighting, Sighting]:
+    @property
+    def _caution(self) -> Caution:
+        return LATE if self.late else PROMPT
+
+    @property
+    def _leak_limit(self) -> float:
+        return max(LEAK_FLOOR, self._caution.largest_node * self._scene_cost)
+
+    def survey(self, view: View) -> tuple[Sighting, Sighting]:
         """The leaves to draw outright, and the nodes to test."""
         cut = self.cut
         if self._origin is not None and np.linalg.norm(view.origin - self._origin) > CUT_PARALLAX * self._typical_depth:
@@ -63,7 +82,7 @@ class Planner:
         self._open_in_view = seen.nodes[is_open & ~seen.touching]
         predicted = seen.where((is_open & (seen.nodes > 0)).nonzero()[0])
         is_cold = not len(predicted.nodes)
-        opened, closed = self.refine(seen.where((~is_open).nonzero()[0]), view, blind)
+        opened, closed = self.refine(seen.where((~is_open).nonzero()[0]), view)
         if is_cold:
             opened, closed = self._seed(opened, closed, view)
         if cut.frame % 8 == 1 or is_cold:
@@ -77,7 +96,7 @@ class Planner:
         self.cut.note_in_view(seen.nodes)
         return seen
 
-    def refine(self, closed: Sighting, view: View, blind: bool) -> tuple[Sighting, Sighting]:
+    def refine(self, closed: Sighting, view: View) -> tuple[Sighting, Sighting]:
         """Opens what cannot, or should not, be tested whole. Returns the leaves that this opened,
         and the nodes that remain closed."""
         opened = closed.where(NOTHING)
@@ -85,7 +104,7 @@ class Planner:
             nodes = closed.nodes
             cost = self._bvh.load[nodes, COST]
             split = cost > self._leak_limit
-            if blind:
+            if self.late:
                 split |= self._worth_a_blind_split(closed, cost)
             split = split & (nodes < 0) | closed.touching
             if not split.any():
@@ -102,7 +121,7 @@ class Planner:
         near = closed.depth <= np.partition(untested, size)[size]
         return closed.where(near), closed.where(~near)
 
-    def tests(self, nodes: Array, probes: Array, late: bool) -> Tests:
+    def tests(self, nodes: Array, probes: Array) -> Tests:
         """Groups nodes so that a query saved is worth the risk of the whole group passing.
 
         A group wastes about (sum of chances) x (sum of costs). For alike nodes that is the square
@@ -110,8 +129,8 @@ class Planner:
         """
         cut, cost = self.cut, self._bvh.load[nodes, COST]
         since = cut.hidden_since[nodes]
-        chance = FIRST_CHANCE / (np.minimum(cut.frame - since, MATURE) + 1)
-        stake = cost if late else np.minimum(cost, ROUND_COST // 4)  # a prompt answer lets us look closer
+        chance = self._caution.first_chance / (np.minimum(cut.frame - since, MATURE) + 1)
+        stake = np.minimum(cost, self._caution.largest_stake)
         weight = np.minimum(np.sqrt(chance * stake / QUERY_COST), 1)
         weight[since == 0] = 1  # only a query of its own can show that a node is the visible one
         kind = np.log2(chance / stake).astype(np.int64) // 2
@@ -188,6 +207,6 @@ class Planner:
             chosen = np.zeros(len(closed.nodes), bool)
             chosen[nearest[is_inner][: FIRST_WAVE // 8] if is_inner.any() else nearest] = True
             # Marking them as touching the near plane makes `refine` open them.
-            more, closed = self.refine(closed._replace(touching=chosen), view, blind=False)
+            more, closed = self.refine(closed._replace(touching=chosen), view)
             opened = opened.plus(more)
         return opened, closed

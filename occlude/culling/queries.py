@@ -9,7 +9,7 @@ from ..gl.context import Context
 from ..gl.ring import Batch, Ring
 from ..scene.arrays import NOTHING, Array
 from ..scene.bvh import COST, SOLID, Bvh
-from ..scene.view import Sighting, View
+from ..scene.view import View
 from ..stats import FrameStats
 from .baselines import in_frustum
 from .engine import Engine
@@ -27,7 +27,6 @@ class QueryEngine(Engine):
         self._boxes = context.share(BoxDrawer, lambda: BoxDrawer(context))
         self._ring = Ring(context, ring_size)
         self._planner = Planner(bvh)
-        self._late = False  # whether answers have been missing their frame
 
     def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
         planner, ring = self._planner, self._ring
@@ -35,7 +34,7 @@ class QueryEngine(Engine):
         self._learn(ring.begin_frame())
         allowed = 0 if self._context.host_is_querying() else min(ring.spare, MOST_QUERIES_PER_FRAME)
 
-        predicted, waiting = planner.survey(view, blind=self._late)
+        predicted, waiting = planner.survey(view)
         painter.draw(predicted)
         self._context.api.Flush()  # the GPU can start on the occluders while the tests are planned
         probes = planner.probes()[: allowed // 2]
@@ -44,20 +43,18 @@ class QueryEngine(Engine):
             if not len(waiting.nodes) and not len(probes):
                 break
             wave, rest = planner.next_wave(waiting, wave_size)
-            tests = planner.tests(wave.nodes, NOTHING if len(rest.nodes) else probes, self._late)
+            tests = planner.tests(wave.nodes, NOTHING if len(rest.nodes) else probes)
             if stats.queries + len(tests.counts) > allowed:
                 break
             waiting, probes = rest, probes if len(rest.nodes) else NOTHING
             gates = self._issue(tests, view, stats)
-            passed = self._poll_or_predicate(tests, gates, painter)
-            if len(passed):
-                drawn, closer = self._follow_up(passed, view)
-                painter.draw(drawn)
-                waiting = waiting.plus(closer)
-            if self._late:
-                opened, waiting = planner.refine(waiting, view, blind=True)
+            again = self._poll_or_predicate(tests, gates, painter, view)
+            if len(again):
+                waiting = waiting.plus(planner.sight(again, view))
+            if len(waiting.nodes):
+                opened, waiting = planner.refine(waiting, view)
                 painter.draw(opened)
-            wave_size = wave_size * 3 if self._late else wave_size * 5 // 4
+            wave_size = wave_size * 2 if planner.late else wave_size * 5 // 4
         if len(waiting.nodes):  # out of queries or of rounds
             painter.draw(in_frustum(self._bvh, waiting.nodes, view))
         if painter.wants_answers:
@@ -84,34 +81,36 @@ class QueryEngine(Engine):
         stats.boxes += len(tests.nodes)
         return gates
 
-    def _poll_or_predicate(self, tests: Tests, gates: Gates, painter: Painter) -> Array:
-        """Returns the nodes that are known to have passed and have not been submitted."""
+    def _poll_or_predicate(self, tests: Tests, gates: Gates, painter: Painter, view: View) -> Array:
+        """Draws the tested nodes, or leaves them to the GPU. Returns those that need another test."""
+        planner = self._planner
         nodes, queries = tests.nodes[tests.probes :], tests.query[tests.probes :]
-        hopeful = not self._late or self._ring.frame % RETRY_PERIOD == 0
+        hopeful = not planner.late or self._ring.frame % RETRY_PERIOD == 0
         if hopeful and len(nodes) and self._bvh.load[nodes[-1], SOLID]:
             # Submitting the cheapest node gives the GPU time to answer about the others.
             painter.draw_gated(nodes[-1:], queries[-1:], gates)
             nodes, queries = nodes[:-1], queries[:-1]
             self._learn(self._ring.poll())
+            was_late, planner.late = planner.late, not gates.batch.answered
             if gates.batch.answered:
-                self._late = False
-                return nodes[gates.batch.passed[queries]]
-            self._late = True
+                return self._follow_up(nodes[gates.batch.passed[queries]], painter, view)
+            if not was_late:
+                return nodes  # they were grouped too boldly to be predicated
         if len(nodes):
             painter.draw_gated(nodes, queries, gates)
         return NOTHING
 
-    def _follow_up(self, passed: Array, view: View) -> tuple[Sighting, Sighting]:
-        """Splits nodes whose query passed into items to draw now and nodes to test more closely."""
-        bvh, planner = self._bvh, self._planner
-        cost, is_open = bvh.load[passed, COST], planner.cut.is_open[passed]
-        draw = (cost <= QUERY_COST) | is_open & (passed > 0)
-        if cost[~draw].sum() <= ROUND_COST:
-            return view.sight(bvh.leaves(passed), bvh.boxes), view.sight(NOTHING, bvh.boxes)
-        children = bvh.below(passed[~draw & is_open])
-        closer = planner.sight(np.concatenate([passed[~draw & ~is_open], children]), view)
-        opened, closer = planner.refine(closer, view, blind=False)
-        return view.sight(bvh.leaves(passed[draw]), bvh.boxes).plus(opened), closer
+    def _follow_up(self, passed: Array, painter: Painter, view: View) -> Array:
+        """Draws what is not worth a closer test, and returns the nodes that are."""
+        if not len(passed):
+            return NOTHING
+        bvh = self._bvh
+        cost, is_open = bvh.load[passed, COST], self._planner.cut.is_open[passed]
+        closer = (cost > QUERY_COST) & ~(is_open & (passed > 0))
+        if cost[closer].sum() <= ROUND_COST:
+            closer[:] = False
+        painter.draw(view.sight(bvh.leaves(passed[~closer]), bvh.boxes))
+        return np.concatenate([passed[closer & ~is_open], bvh.below(passed[closer & is_open])])
 
     def _learn(self, answered: list[Batch]) -> None:
         for batch in answered:
