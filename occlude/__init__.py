@@ -3,12 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import ContextError, SceneFileError
+from .drawing.game import DrawCall
+from .errors import ContextError, CullingError, SceneFileError
 from .query_ring import QueryRing
 from .renderer import Renderer
-from .scene.graph import Instances, Node, Scene
-from .scene.material import Light, Material, Texture
+from .scene.graph import Scene
+from .scene.material import Light, Material, Shader, Texture
 from .scene.mesh import Mesh
+from .scene.nodes import Instances, Node
 from .stats import FrameStats
 
 if TYPE_CHECKING:
@@ -20,6 +22,8 @@ __version__ = "0.1.0"
 __all__ = [
     "Camera",
     "ContextError",
+    "CullingError",
+    "DrawCall",
     "FrameStats",
     "Instances",
     "Light",
@@ -30,6 +34,7 @@ __all__ = [
     "Renderer",
     "Scene",
     "SceneFileError",
+    "Shader",
     "Texture",
     "load",
 ]

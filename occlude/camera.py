@@ -13,6 +13,8 @@ from .scene.arrays import Array, frozen, numbers
 class Camera:
     """Y is up. Angles are in degrees: yaw 0 looks along -Z, positive yaw turns left, positive pitch up."""
 
+    __slots__ = ("_position", "aspect", "far", "fov", "near", "pitch", "yaw")
+
     def __init__(
         self,
         position: ArrayLike = (0.0, 0.0, 0.0),

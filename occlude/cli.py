@@ -7,9 +7,10 @@ import warnings
 from collections.abc import Sequence
 
 from . import __version__
+from .culler import ENGINES
 from .errors import ContextError
 from .levels import BUILT_IN, open_level
-from .renderer import ENGINES, Renderer
+from .renderer import Renderer
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -7,3 +7,11 @@ class ContextError(RuntimeError):
 
 class SceneFileError(ValueError):
     """A scene file cannot be read. The message names the file and the cause."""
+
+
+class CullingError(RuntimeError):
+    """With `check=True`: culling changed the picture. `node` is the node, or pyglet group, at fault."""
+
+    def __init__(self, message: str, node: object = None) -> None:
+        super().__init__(message)
+        self.node = node

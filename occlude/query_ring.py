@@ -97,7 +97,6 @@ class QueryRing:
                 queries.visible[seen.nodes] = True
                 tested = seen.nodes[~seen.touching][: 0 if context.host_is_querying() else self._ring.spare]
             if len(tested):
-                context.reset_pipeline()
                 with self._ring.issuing(len(tested)) as batch:
                     batch.tag, queries._names[tested] = queries, batch.names
                     self._boxes.query(sight, world[tested], [1] * len(tested), batch.names)
@@ -106,19 +105,21 @@ class QueryRing:
         return queries
 
     def release(self) -> None:
-        """Frees the GL objects. The ring's context must be current."""
+        """Frees the GL objects."""
         if not self._released:
-            with self._borrowed():
-                self._ring.release()
-                self._context.unshare(BoxDrawer)
-            self._context.detach()
+            self._require_usable()
             self._released = True
+            self._context.detach(self._free)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.release()
+
+    def _free(self) -> None:
+        self._ring.release()
+        self._context.unshare(BoxDrawer)
 
     def _require_usable(self) -> None:
         if self._released:

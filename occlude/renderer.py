@@ -1,28 +1,19 @@
 """Draws a scene from one view."""
 
-from time import perf_counter
 from typing import Self
 
 import moderngl
 from numpy.typing import ArrayLike
 
-from .culling.baselines import FrustumEngine, UnculledEngine
-from .culling.engine import Engine
-from .culling.queries import QueryEngine
+from .culler import Culler, Options
 from .culling.visibility import Visibility
-from .drawing.painter import Painter
-from .drawing.resources import Resources
-from .drawing.submit import Submitter
-from .errors import ContextError
-from .gl.context import Context
-from .gl.ring import checked_size
+from .drawing.game import Callables
 from .scene.arrays import Array
-from .scene.graph import Instances, Node, Scene
+from .scene.content import ALL_LAYERS, checked_layers
+from .scene.graph import Scene
+from .scene.nodes import Instances, Node
 from .scene.view import View
 from .stats import FrameStats
-
-ENGINES = ("auto", "queries", "frustum", "none")
-GATINGS = ("exact",)
 
 
 class Renderer:
@@ -35,59 +26,74 @@ class Renderer:
         engine: str = "auto",
         ring_size: int = 3,
         gating: str = "exact",
+        *,
+        layers: int = ALL_LAYERS,
+        check: bool = False,
     ) -> None:
         if not isinstance(scene, Scene):
             raise TypeError(f"scene must be an occlude.Scene, not {type(scene).__name__}")
-        for what, value, choices in (("engine", engine, ENGINES), ("gating", gating, GATINGS)):
-            if value not in choices:
-                raise ValueError(f"{what} must be one of {', '.join(choices)}, not {value!r}")
-        self.scene = scene
-        self.engine = "queries" if engine == "auto" else engine
-        self.ring_size = checked_size(ring_size, "ring_size")
-        items = scene._hierarchy.items
-        self._context = context = Context.attach(ctx)
-        with context.borrowed():
-            self._resources = context.share(scene, lambda: Resources(context, items))
-            self._engine = self._make_engine()
-        self._released = False
+        self._scene, self._table = scene, scene._table
+        self._options = Options(engine, ring_size, gating, check)
+        self.layers = layers
+        self._culler = Culler(self._table.items, ctx, self._options)
         self._frame = 0
-        self._visibility = Visibility(scene._hierarchy, self._engine)
+        self._visibility = Visibility(self._table, self._culler.engine)
+
+    @property
+    def scene(self) -> Scene:
+        return self._scene
+
+    @property
+    def engine(self) -> str:
+        """The engine in use, also when `auto` was asked for."""
+        return self._options.engine
+
+    @property
+    def ring_size(self) -> int:
+        return self._options.ring_size
+
+    @property
+    def layers(self) -> int:
+        """A mask: only nodes that share a bit with it are drawn."""
+        return self._layers
+
+    @layers.setter
+    def layers(self, layers: int) -> None:
+        self._layers = checked_layers(layers)
 
     def draw(self, view: ArrayLike, projection: ArrayLike) -> FrameStats:
         """Draws into the bound framebuffer and viewport, against the depth that is already there."""
-        started = perf_counter()
-        if self._released:
-            raise ContextError("this renderer has been released")
-        context, resources, scene = self._context, self._resources, self.scene
         self._frame += 1
-        stats = FrameStats(self.engine, self._frame, scene.object_count, scene.triangle_count)
-        with context.borrowed():
-            if target := context.target():
-                resources.update()
-                sight = View(view, projection, target, resources.reach)
-                context.reset_pipeline()
-                painter = Painter(resources, Submitter(context, resources, sight, scene.light, stats), sight, stats)
-                self._engine.draw(sight, painter, stats)
-                self._visibility.note_frame(sight)
-        stats.cpu_ms = (perf_counter() - started) * 1e3
+        stats = FrameStats(self.engine, self._frame)
+        with self._culler.frame(stats):
+            self._table.update()
+            self._table.readers += 1
+            try:
+                if sight := self._culler.view(view, projection):
+                    self._draw(sight, stats)
+            finally:
+                self._table.readers -= 1
         return stats
 
     def is_visible(self, node: Node) -> bool:
         """The latest known answer; for a group or instances, whether any part is visible."""
-        return self._visibility.any_below(self.scene._row_of(node, "node"))
+        return self._visibility.any_below(self._table.row_of(node, "node"))
 
     def visible_instances(self, node: Instances) -> Array:
         """One bool for each instance, with the meaning of `is_visible`."""
-        return self._visibility.of_row(self.scene._row_of(node, "node"))
+        return self._visibility.of_row(self._table.row_of(node, "node"))
+
+    def visible_nodes(self) -> set[Node]:
+        """The meshes, callables and volumes that were visible in the last frame."""
+        return set(self._visibility.nodes())
+
+    def visibility_changes(self) -> tuple[set[Node], set[Node]]:
+        """The nodes that have entered and left view since the last frame in which this was called."""
+        return self._visibility.changes()
 
     def release(self) -> None:
-        """Frees the GL objects. The renderer's context must be current."""
-        if not self._released:
-            with self._context.borrowed():
-                self._engine.release()
-                self._context.unshare(self.scene)
-            self._context.detach()
-            self._released = True
+        """Frees the GL objects: at once if the renderer's context is current, or else when it is next used."""
+        self._culler.release()
 
     def __enter__(self) -> Self:
         return self
@@ -95,8 +101,19 @@ class Renderer:
     def __exit__(self, *_: object) -> None:
         self.release()
 
-    def _make_engine(self) -> Engine:
-        bvh = self._resources.items.bvh
-        if self.engine == "queries":
-            return QueryEngine(self._context, bvh, self.ring_size)
-        return FrustumEngine(bvh) if self.engine == "frustum" else UnculledEngine(bvh)
+    def _draw(self, view: View, stats: FrameStats) -> None:
+        table = self._table
+        callables = Callables(self._culler.context, table, view)
+        passes = [node for row, node in table.passes.items() if table.shown[row] and node.layers & self._layers]
+        passes.sort(key=lambda node: node.order)
+        self._run(callables, [node for node in passes if node.order < 0], stats)
+        self._culler.paint(view, callables, self._scene.light, self._layers, stats)
+        self._visibility.note_frame(view, self._layers)
+        self._run(callables, [node for node in passes if node.order >= 0], stats)
+
+    def _run(self, callables: Callables, passes: list[Node], stats: FrameStats) -> None:
+        if passes:
+            self._culler.context.guard_against_game()
+            self._culler.context.lend()
+            callables.run(passes)
+            stats.calls += len(passes)

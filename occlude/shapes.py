@@ -13,6 +13,8 @@ from .scene.mesh import Mesh
 def place(position: ArrayLike = (0, 0, 0), scale: ArrayLike = 1.0, yaw: ArrayLike = 0.0) -> Array:
     """Scales, turns left about Y by `yaw` degrees, then moves. (n, 3) positions give (n, 4, 4)."""
     positions, angle = np.asarray(position, float), np.radians(yaw)
+    if positions.shape[-1:] != (3,) or np.shape(scale) not in ((), (3,), positions.shape, (*positions.shape[:-1], 1)):
+        raise ValueError("position must be (3,) or (n, 3), and scale a number or of shape (3,), (n, 1) or (n, 3)")
     matrices = np.zeros((*positions.shape[:-1], 4, 4))
     matrices[..., 0, 0] = matrices[..., 2, 2] = np.cos(angle)
     matrices[..., 2, 0], matrices[..., 0, 2] = np.sin(angle), -np.sin(angle)
@@ -24,6 +26,8 @@ def place(position: ArrayLike = (0, 0, 0), scale: ArrayLike = 1.0, yaw: ArrayLik
 
 def box(size: ArrayLike = 1.0, *, tile: float | None = None) -> Mesh:
     """A box around the origin. A texture covers each face once, or repeats every `tile` units."""
+    if np.shape(size) not in ((), (3,)):
+        raise ValueError(f"size must be one number or three, not {size!r}")
     sizes = np.broadcast_to(np.asarray(size, float), 3)
     x, y, z = np.eye(3)
     corners = np.array([[0, 1], [1, 1], [1, 0], [0, 0]])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(slots=True)
 class FrameStats:
-    """An object is a mesh node or one instance.
+    """An object is a mesh node, one instance, or a node with bounds.
 
     What the GPU decides under a predicate is not known when `draw` returns. It is counted as
     undecided, and this same object is updated when the answer arrives.
@@ -20,6 +20,7 @@ class FrameStats:
     objects_undecided: int = 0
     triangles_undecided: int = 0
     draw_calls: int = 0
+    calls: int = 0
     queries: int = 0
     boxes: int = 0
     frames_in_flight: int = 0

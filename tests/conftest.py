@@ -1,5 +1,6 @@
 import pytest
 from support.driver import Driver
+from support.game import Game
 from support.stage import Stage
 
 # engine, frames by which answers are late, whether GL is held to 3.3
@@ -49,3 +50,21 @@ def stage(request, driver, make_stage):
 def plain_stage(make_stage):
     """One stage, for what does not depend on the engine."""
     return make_stage()
+
+
+@pytest.fixture
+def make_game():
+    games = []
+
+    def make(stage):
+        games.append(Game(stage))
+        return games[-1]
+
+    yield make
+    for each in games:
+        each.release()
+
+
+@pytest.fixture
+def game(stage, make_game):
+    return make_game(stage)

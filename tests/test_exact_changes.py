@@ -182,3 +182,28 @@ def test_first_frame_is_culled(stage):
     stage.scene.add_many(occlude.shapes.sphere(segments=8), place(spots))
     stage.frame()
     assert stage.triangles < stage.stats.triangles / 10 or stage.engine == "frustum"
+
+
+def test_thousands_of_nodes_at_one_depth_are_culled(driver, make_stage, monkeypatch):
+    monkeypatch.setattr("occlude.culling.queries.MOST_QUERIES_PER_FRAME", 300)
+    stage = make_stage()
+    spots = np.c_[np.stack(np.mgrid[:40, :30], -1).reshape(-1, 2) * 0.3 - [6, 4.5], np.zeros(1200)]
+    stage.scene.add_many(CUBE, place(spots, 0.2))
+    stage.settle()
+    stage.wall(size=9, position=(0, 0, 5))
+    stage.settle(rounds=20)
+    assert stage.triangles == 12
+
+
+def test_a_blinking_node_in_a_large_hidden_crowd(stage):
+    wall = stage.wall(size=(9, 9, 0.2))
+    stage.scene.add_many(CUBE, place(np.random.default_rng(0).uniform(-4, 4, (2000, 3)), 0.1))
+    blinker = stage.ball((0, 0, 4))
+    stage.settle()
+    blinker.visible = False
+    stage.settle(rounds=1)
+    wall.remove()
+    for _ in range(4):
+        stage.frame()
+        assert bool(stage.red_pixels()) == blinker.visible
+        blinker.visible = not blinker.visible

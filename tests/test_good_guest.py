@@ -23,7 +23,7 @@ def test_state_is_restored_when_a_draw_is_interrupted(driver, make_stage, monkey
     stage.ball()
     stage.settle()
     stage.target.clear()
-    before, api = snapshot(driver), stage.renderer._context.api
+    before, api = snapshot(driver), stage.renderer._culler.context.api
     for name in ("DrawElements", "BeginConditionalRender"):
         real = getattr(api, name)
 

@@ -103,7 +103,7 @@ def removed(scene):
         (lambda scene, node: scene.add(CUBE, transform=perspective()), "not affine"),
         (lambda scene, node: scene.add(CUBE, transform=np.eye(3)), "4x4"),
         (lambda scene, node: scene.add(CUBE, transform="up"), "numbers"),
-        (lambda scene, node: scene.add("cube"), "Mesh"),
+        (lambda scene, node: scene.add("cube"), "Mesh or a callable"),
         (lambda scene, node: scene.add(CUBE, material=(1, 0, 0)), "Material"),
         (lambda scene, node: scene.add(CUBE, parent=removed(scene)), "removed"),
         (lambda scene, node: scene.add(CUBE, parent=occlude.Scene().add()), "another scene"),
@@ -119,6 +119,14 @@ def removed(scene):
         (lambda scene, node: setattr(node, "parent", node), "cycle"),
         (lambda scene, node: setattr(node.parent, "parent", node), "cycle"),
         (lambda scene, node: node.move([2], [np.eye(4)]), "out of range"),
+        (lambda scene, node: scene.add(print), "needs bounds"),
+        (lambda scene, node: scene.add(print, bounds=[(1, 1, 1), (0, 0, 0)]), "low corner above"),
+        (lambda scene, node: scene.add(CUBE, transparent=True), "alpha_mode"),
+        (lambda scene, node: scene.add(CUBE, order=2), "never_cull"),
+        (lambda scene, node: setattr(node, "margin", -1), "margin"),
+        (lambda scene, node: setattr(node, "layers", 2**32), "layers"),
+        (lambda scene, node: setattr(node, "data", np.ones((3, 4))), "data"),
+        (lambda scene, node: setattr(scene, "light", None), "Light"),
         (lambda scene, node: removed(scene).remove(), "removed"),
         (lambda scene, node: setattr(removed(scene), "transform", np.eye(4)), "removed"),
     ],
@@ -182,3 +190,11 @@ def test_bad_cameras(plain_stage, view, projection, message):
         plain_stage.renderer.draw(view, projection)
     plain_stage.frame()
     assert plain_stage.red_pixels()
+
+
+def test_edits_without_draws_do_not_pile_up(scene):
+    crowd = scene.add_many(CUBE, [])
+    for count in range(1000, 1100):
+        crowd.transforms = place(np.zeros((count, 3)))
+    assert scene._table.items.used < 6000
+    assert scene.object_count == 1099

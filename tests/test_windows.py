@@ -65,6 +65,7 @@ def test_a_resize_keeps_squares_square():
 def test_keys_and_mouse_fly_the_camera():
     in_window("""
         window = occlude.pyglet.SceneWindow(scene, camera, size=(64, 48))
+        window.set_handler("on_key_press", lambda *_: None)  # a game's own must not displace them
         window.dispatch_event("on_mouse_drag", 0, 0, 450, 0, 1, 0)
         window.dispatch_event("on_key_press", pyglet.window.key.W, 0)
         window.run(frames=10)
@@ -103,6 +104,8 @@ def test_two_windows_need_a_renderer_each():
                 other.draw(camera.view, camera.projection)
             own.draw(camera.view, camera.projection)
             assert red(screen()).any()
+        windows[1].close()
+        renderers[1].release()
     """)
 
 
@@ -113,3 +116,9 @@ def test_a_window_without_depth_bits():
             with pytest.raises(occlude.ContextError, match="depth_size=24"):
                 occlude.Renderer(scene).draw(camera.view, camera.projection)
     """)
+
+
+def test_culled_batch():
+    programs.run(
+        "-m", "pytest", "-q", "-p", "no:cacheprovider", "--noconftest", "tests/windowed/culled_batch.py", window=True
+    )

@@ -5,7 +5,7 @@ import numpy as np
 from ..drawing.painter import Painter
 from ..scene.arrays import Array
 from ..scene.bvh import Bvh
-from ..scene.view import Sighting, View
+from ..scene.view import Sighting, View, unsighted
 from ..stats import FrameStats
 from .engine import Engine
 
@@ -28,15 +28,13 @@ def in_frustum(bvh: Bvh, nodes: Array, view: View) -> Sighting:
 class FrustumEngine(Engine):
     def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
         painter.draw(in_frustum(self._bvh, self._bvh.roots, view))
-        painter.finish()
 
 
 class UnculledEngine(Engine):
     """Draws every shown item. It reads no inner node, so a fault in the hierarchy cannot hide here."""
 
     def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
-        slots = self._bvh.occupied(np.arange(self._bvh.capacity))
+        slots = self._bvh.occupied((~self._bvh.unculled).nonzero()[0])
         seen = view.sight(slots, self._bvh.boxes)
         outside = np.setdiff1d(slots, seen.nodes, assume_unique=True)
-        painter.draw(seen.plus(Sighting(outside, np.zeros(len(outside)), np.zeros(len(outside), bool))))
-        painter.finish()
+        painter.draw(seen.plus(unsighted(outside)))

@@ -22,19 +22,21 @@ class Cut:
         self.tested_at: Array = np.zeros(2, np.int32)
         self.in_view_at: Array = np.zeros(2, np.int32)
         self.watched_at: Array = np.zeros(2, np.int32)
+        self._renewed_at: Array = np.zeros(2, np.int32)  # the first frame whose tests tell about it
+        self._forgotten_at = 0
         self._opened = NOTHING  # the open inner nodes
         self._version = 0
 
     def begin_frame(self) -> None:
-        self.frame += 1
         self.follow_hierarchy()
+        self.frame += 1
         if self.frame % 16 == 0:
             nodes = self._reachable()
             self.close(nodes[self.is_open[nodes] & (self.in_view_at[nodes] < self.frame - FORGET_AFTER)])
 
     def follow_hierarchy(self) -> None:
         if len(self.is_open) < len(self.bvh.parent):
-            for name in ("is_open", "hidden_since", "tested_at", "in_view_at", "watched_at"):
+            for name in ("is_open", "hidden_since", "tested_at", "in_view_at", "watched_at", "_renewed_at"):
                 setattr(self, name, grown_in_middle(getattr(self, name), len(self.bvh.parent)))
         if self.bvh.structure_version > self._version:
             self._follow_structure()
@@ -71,14 +73,15 @@ class Cut:
         self._opened = self._opened[self.is_open[self._opened]]
 
     def forget(self) -> None:
+        """For a camera cut."""
+        self._forgotten_at = self.frame
         self.close(self.bvh.roots)
         self.hidden_since[self.bvh.roots] = 0
 
-    def is_member(self, nodes: Array, version: int) -> Array:
-        """Which nodes, as they were at that version of the hierarchy, are still members."""
-        if version == self.bvh.version:
-            return self.is_open[self.bvh.parent[nodes]]
-        return self.is_open[self.bvh.parent[nodes]] & (self.bvh.born[nodes] <= version) & (self.bvh.count[nodes] > 0)
+    def is_current(self, nodes: Array, frame: int) -> Array:
+        """Which nodes are still members, and still what a test in that frame saw."""
+        is_member = self.is_open[self.bvh.parent[nodes]] & (self.bvh.count[nodes] > 0)
+        return is_member & (self._renewed_at[nodes] <= frame) & (self._forgotten_at <= frame)
 
     def _reachable(self) -> Array:
         nodes = np.concatenate([self.bvh.roots, self.bvh.children(self._opened).ravel()])
@@ -88,9 +91,14 @@ class Cut:
         """Starts afresh on new nodes, and opens the way down to the leaves that were visible."""
         bvh = self.bvh
         renewed = (bvh.born > self._version).nonzero()[0]
-        for column in (self.is_open, self.hidden_since, self.tested_at, self.watched_at):
+        for column in (self.is_open, self.tested_at, self.watched_at):
             column[renewed] = 0
         self._opened = self._opened[self.is_open[self._opened]]
+        nodes = renewed
+        while len(nodes):  # the tests of a leaf's ancestors did not cover it while it was hidden
+            self.hidden_since[nodes], self._renewed_at[nodes] = 0, self.frame + 1
+            nodes = bvh.parent[nodes]
+            nodes = distinct(nodes[~self.is_open[nodes] & (self._renewed_at[nodes] <= self.frame)])
         if not len(renewed) or renewed[-1] < bvh.capacity:  # leaves only
             return
         nodes = self.is_open[1 : bvh.capacity].nonzero()[0] + 1
@@ -98,5 +106,5 @@ class Cut:
         while len(nodes):
             nodes = distinct(bvh.parent[nodes])
             nodes = nodes[~self.is_open[nodes]]
-            self.is_open[nodes], self.in_view_at[nodes] = True, self.frame - 1
+            self.is_open[nodes], self.in_view_at[nodes] = True, self.frame
             self._opened = np.concatenate([self._opened, nodes])

@@ -15,7 +15,7 @@ class Engine(ABC):
 
     @abstractmethod
     def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
-        """Hands every item that may own a pixel to `painter`, once, and finishes the frame."""
+        """Hands every item that may own a pixel to `painter`, once."""
 
     def not_occluded(self) -> Array:
         """Nodes of the hierarchy that cover all items but those found occluded."""

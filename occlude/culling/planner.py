@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..scene.arrays import NOTHING, Array
-from ..scene.bvh import COST, SOLID, Bvh
+from ..scene.bvh import COST, Bvh
 from ..scene.view import Sighting, View
 from .cut import Cut
 
@@ -39,14 +39,13 @@ LATE = Caution(1 / 256, 0.2, np.inf)
 @dataclass
 class Tests:
     """A batch of queries. The probes come first, and only ask whether an open node could close.
-    The rest decide about draws, and the cheapest solid one of those is last and alone."""
+    The rest decide about draws."""
 
     nodes: Array  # in the order of their queries
     query: Array  # for each node
     counts: Array  # nodes per query
     probes: int  # how many of the nodes are probes
     frame: int
-    version: int
 
 
 class Planner:
@@ -55,7 +54,7 @@ class Planner:
         self.late = False  # whether answers have been missing their frame
         self._scene_cost = 0.0
         self._origin: Array | None = None
-        self._typical_depth = np.inf
+        self.typical_depth = np.inf
         self._closed_lately = 0
         self._open_in_view = NOTHING
 
@@ -74,7 +73,7 @@ class Planner:
     def survey(self, view: View) -> tuple[Sighting, Sighting]:
         """The leaves to draw outright, and the nodes to test."""
         cut = self.cut
-        if self._origin is not None and np.linalg.norm(view.origin - self._origin) > CUT_PARALLAX * self._typical_depth:
+        if self._origin is not None and np.linalg.norm(view.origin - self._origin) > CUT_PARALLAX * self.typical_depth:
             cut.forget()
         self._origin = view.origin
         seen = self.sight(cut.members(), view)
@@ -88,7 +87,7 @@ class Planner:
         if cut.frame % 8 == 1 or is_cold:
             depth = np.concatenate([predicted.depth, closed.depth])
             depth = depth[depth > 0]
-            self._typical_depth = float(np.median(depth)) if len(depth) else np.inf
+            self.typical_depth = float(np.median(depth)) if len(depth) else np.inf
         return (predicted.plus(opened) if len(opened.nodes) else predicted), closed
 
     def sight(self, nodes: Array, view: View) -> Sighting:
@@ -113,13 +112,17 @@ class Planner:
             self.cut.open(nodes[split])
             closed = closed.where(~split).plus(self.sight(self._bvh.below(nodes[split]), view))
 
-    def next_wave(self, closed: Sighting, size: int) -> tuple[Sighting, Sighting]:
-        """The nearest nodes, with at most `size` untested ones among them, and the rest."""
-        untested = closed.depth[self.cut.hidden_since[closed.nodes] == 0]
-        if len(untested) <= size * 3 // 2:
+    def next_wave(self, closed: Sighting, size: int, room: int) -> tuple[Sighting, Sighting]:
+        """The nearest nodes, with about `size` untested ones among them, and the rest.
+
+        No node takes more than one query, so a wave of at most `room` nodes always fits.
+        """
+        untested = self.cut.hidden_since[closed.nodes] == 0
+        if np.count_nonzero(untested) <= size * 3 // 2 and len(untested) <= room:
             return closed, closed.where(NOTHING)
-        near = closed.depth <= np.partition(untested, size)[size]
-        return closed.where(near), closed.where(~near)
+        order = closed.depth.argsort()
+        count = min(int(untested[order].cumsum().searchsorted(size, "right")), room)
+        return closed.where(order[:count]), closed.where(order[count:])
 
     def tests(self, nodes: Array, probes: Array) -> Tests:
         """Groups nodes so that a query saved is worth the risk of the whole group passing.
@@ -135,15 +138,12 @@ class Planner:
         weight[since == 0] = 1  # only a query of its own can show that a node is the visible one
         kind = np.log2(chance / stake).astype(np.int64) // 2
         kind[weight == 1] = -1000
-        if len(nodes):
-            kind[np.where(self._bvh.load[nodes, SOLID] > 0, cost, np.inf).argmin()] = 1000
         order = ((kind << 32) + self._bvh.start[nodes]).argsort()
         weight = np.concatenate([[0], np.ones(len(probes)), weight[order]])
         nodes = np.concatenate([probes, nodes[order]])
         query = weight[:-1].cumsum().astype(np.intp)
-        query[-1] = query[-2] + 1 if len(query) > 1 else 0
         cut.tested_at[nodes] = cut.frame
-        return Tests(nodes, query, np.bincount(query), len(probes), cut.frame, self._bvh.version)
+        return Tests(nodes, query, np.bincount(query), len(probes), cut.frame)
 
     def probes(self) -> Array:
         """The open nodes to test this frame. They are few unless they keep turning out hidden."""
@@ -168,7 +168,7 @@ class Planner:
     def learn(self, tests: Tests, passed_queries: Array) -> None:
         cut, nodes = self.cut, tests.nodes
         passed = passed_queries[tests.query]
-        member, is_open = cut.is_member(nodes, tests.version), cut.is_open[nodes]
+        member, is_open = cut.is_current(nodes, tests.frame), cut.is_open[nodes]
         closed = member & ~is_open
         hidden = nodes[closed & ~passed]
         cut.hidden_since[hidden[cut.hidden_since[hidden] == 0]] = tests.frame

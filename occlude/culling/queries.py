@@ -1,5 +1,7 @@
 """The query engine: hardware occlusion queries over the hierarchy, polled or else predicated."""
 
+from time import perf_counter
+
 import numpy as np
 
 from ..drawing.boxes import BoxDrawer
@@ -8,47 +10,51 @@ from ..drawing.painter import Painter
 from ..gl.context import Context
 from ..gl.ring import Batch, Ring
 from ..scene.arrays import NOTHING, Array
-from ..scene.bvh import COST, SOLID, Bvh
+from ..scene.bvh import COST, Bvh
 from ..scene.view import View
 from ..stats import FrameStats
 from .baselines import in_frustum
 from .engine import Engine
+from .lag import Lag
 from .planner import FIRST_WAVE, QUERY_COST, ROUND_COST, Planner, Tests
 
-MOST_QUERIES_PER_FRAME = 4096
+MOST_QUERIES_PER_FRAME = 8192
 MOST_ROUNDS = 32
 RETRY_PERIOD = 16  # frames between looks at whether answers have become prompt again
 
 
 class QueryEngine(Engine):
-    def __init__(self, context: Context, bvh: Bvh, ring_size: int) -> None:
+    def __init__(self, context: Context, bvh: Bvh, ring_size: int, lagged: bool) -> None:
         super().__init__(bvh)
         self._context = context
         self._boxes = context.share(BoxDrawer, lambda: BoxDrawer(context))
         self._ring = Ring(context, ring_size)
         self._planner = Planner(bvh)
+        self._lag = Lag(self._planner.cut) if lagged else None
 
     def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
         planner, ring = self._planner, self._ring
         planner.begin_frame()
         self._learn(ring.begin_frame())
         allowed = 0 if self._context.host_is_querying() else min(ring.spare, MOST_QUERIES_PER_FRAME)
+        last_query = stats.queries + allowed
 
+        if self._lag and planner.late:
+            self._lag.begin_frame(view, ring.latency, planner.typical_depth)
         predicted, waiting = planner.survey(view)
         painter.draw(predicted)
         self._context.api.Flush()  # the GPU can start on the occluders while the tests are planned
         probes = planner.probes()[: allowed // 2]
         wave_size = FIRST_WAVE
         for _ in range(MOST_ROUNDS):
-            if not len(waiting.nodes) and not len(probes):
+            room = last_query - stats.queries - len(probes)
+            if not len(waiting.nodes) or room < 1:
                 break
-            wave, rest = planner.next_wave(waiting, wave_size)
-            tests = planner.tests(wave.nodes, NOTHING if len(rest.nodes) else probes)
-            if stats.queries + len(tests.counts) > allowed:
-                break
-            waiting, probes = rest, probes if len(rest.nodes) else NOTHING
-            gates = self._issue(tests, view, stats)
-            again = self._poll_or_predicate(tests, gates, painter, view)
+            wave, waiting = planner.next_wave(waiting, wave_size, room)
+            # Probes go with the last wave, when there is most to hide behind.
+            now, probes = (NOTHING, probes) if len(waiting.nodes) else (probes, NOTHING)
+            tests = planner.tests(wave.nodes, now)
+            again = self._poll_or_predicate(tests, self._issue(tests, view, stats), painter, view, stats)
             if len(again):
                 waiting = waiting.plus(planner.sight(again, view))
             if len(waiting.nodes):
@@ -56,10 +62,10 @@ class QueryEngine(Engine):
                 painter.draw(opened)
             wave_size = wave_size * 2 if planner.late else wave_size * 5 // 4
         if len(waiting.nodes):  # out of queries or of rounds
+            planner.cut.hidden_since[waiting.nodes] = 0
             painter.draw(in_frustum(self._bvh, waiting.nodes, view))
-        if painter.wants_answers:
-            self._learn(ring.poll())
-        painter.finish()
+        if len(probes):
+            self._issue(planner.tests(NOTHING, probes), view, stats)
         stats.frames_in_flight, stats.latency = ring.frames_in_flight, ring.latency
 
     def not_occluded(self) -> Array:
@@ -74,28 +80,29 @@ class QueryEngine(Engine):
 
     def _issue(self, tests: Tests, view: View, stats: FrameStats) -> Gates:
         with self._ring.issuing(len(tests.counts)) as batch:
-            gates = Gates(batch, stats)
+            gates = Gates(batch, stats, lambda: self._learn(self._ring.poll()))
             batch.tag = tests, gates
             self._boxes.query(view, self._bvh.boxes.take(tests.nodes, axis=0), tests.counts.tolist(), batch.names)
         stats.queries += len(batch.names)
         stats.boxes += len(tests.nodes)
         return gates
 
-    def _poll_or_predicate(self, tests: Tests, gates: Gates, painter: Painter, view: View) -> Array:
+    def _poll_or_predicate(self, tests: Tests, gates: Gates, painter: Painter, view: View, stats: FrameStats) -> Array:
         """Draws the tested nodes, or leaves them to the GPU. Returns those that need another test."""
         planner = self._planner
         nodes, queries = tests.nodes[tests.probes :], tests.query[tests.probes :]
-        hopeful = not planner.late or self._ring.frame % RETRY_PERIOD == 0
-        if hopeful and len(nodes) and self._bvh.load[nodes[-1], SOLID]:
-            # Submitting the cheapest node gives the GPU time to answer about the others.
-            painter.draw_gated(nodes[-1:], queries[-1:], gates)
-            nodes, queries = nodes[:-1], queries[:-1]
-            self._learn(self._ring.poll())
-            was_late, planner.late = planner.late, not gates.batch.answered
-            if gates.batch.answered:
+        if not planner.late or self._ring.frame % RETRY_PERIOD == 0:
+            started = perf_counter()
+            self._boxes.predicate_nothing(gates.batch.names[-1])
+            stats.predicate_ms += (perf_counter() - started) * 1e3
+            was_late, planner.late = planner.late, not gates.answered()
+            if not planner.late:
                 return self._follow_up(nodes[gates.batch.passed[queries]], painter, view)
             if not was_late:
                 return nodes  # they were grouped too boldly to be predicated
+        if self._lag:
+            doubtful = ~self._lag.trusted(nodes, view)
+            nodes, queries = nodes[doubtful], queries[doubtful]
         if len(nodes):
             painter.draw_gated(nodes, queries, gates)
         return NOTHING

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from ..scene.arrays import Array, grown
+from ..scene.arrays import NOTHING, Array, distinct, grown
 from ..scene.bvh import OBJECTS
-from ..scene.hierarchy import Hierarchy
+from ..scene.content import ALL_LAYERS
+from ..scene.nodes import Node, NodeTable
+from ..scene.style import UNDRAWN
 from ..scene.view import View
 from .baselines import in_frustum
 from .engine import Engine
@@ -13,39 +15,70 @@ from .engine import Engine
 class Visibility:
     """Never updates the scene, so that asking stays cheap between edits."""
 
-    def __init__(self, hierarchy: Hierarchy, engine: Engine) -> None:
-        self._hierarchy, self._bvh, self._engine = hierarchy, hierarchy.items.bvh, engine
+    def __init__(self, table: NodeTable, engine: Engine) -> None:
+        self._table, self._items, self._bvh, self._engine = table, table.items, table.items.bvh, engine
         self._view: View | None = None
+        self._layers = ALL_LAYERS
+        self._seen = NOTHING
         self._seen_at: Array = np.zeros(0, np.int32)
         self._stamp = 0
         self._stamped_for: tuple[int, int] | None = None
+        self._reported: set[Node] = set()
+        self._changes: tuple[set[Node], set[Node]] | None = None
 
-    def note_frame(self, view: View) -> None:
-        self._view, self._stamped_for = view, None
+    def note_frame(self, view: View, layers: int) -> None:
+        self._view, self._layers, self._stamped_for, self._changes = view, layers, None, None
 
     def any_below(self, row: int) -> bool:
-        hierarchy = self._hierarchy
-        if row in hierarchy.children or len(hierarchy.slots[row]) != 1:
-            rows = [below for below in hierarchy.subtree([row]) if len(hierarchy.slots[below])]
-            if not rows:  # nothing to test, and unknown means visible
-                return hierarchy.is_shown(row)
-            shown = [hierarchy.slots[below] for below in rows if hierarchy.is_shown(below)]
-            return bool(shown) and bool(self._of_slots(np.concatenate(shown)).any())
-        return hierarchy.is_shown(row) and bool(self._of_slots(int(hierarchy.slots[row][0])))
+        table = self._table
+        if row in table.children or len(table.slots[row]) != 1:
+            rows = [below for below in table.subtree([row]) if len(table.slots[below]) or below in table.passes]
+            shown = [below for below in rows or [row] if self._is_drawn(below)]
+            if not shown or not all(len(table.slots[below]) for below in shown):
+                return bool(shown)  # with nothing to test, unknown means visible
+            return bool(self._of_slots(np.concatenate([table.slots[below] for below in shown])).any())
+        return self._is_drawn(row) and bool(self._of_slots(int(table.slots[row][0])))
 
     def of_row(self, row: int) -> Array:
-        return self._of_slots(self._hierarchy.slots[row]) & self._hierarchy.is_shown(row)
+        return self._of_slots(self._table.slots[row]) & self._is_drawn(row)
 
-    def _of_slots(self, slots: Array | int) -> Array:
-        bvh = self._bvh
+    def nodes(self) -> list[Node]:
         if self._view is None:
-            return np.ones_like(slots, bool)
+            return []
+        self._refresh(self._view)
+        items, table = self._items, self._table
+        self._engine.watch(self._seen[items.kinds[items.state[self._seen]] == UNDRAWN])
+        rows = distinct(items.owner[self._seen]).tolist()
+        # A row that has changed since the frame may be another node's by now.
+        return [
+            table.nodes[row]
+            for row in (*rows, *table.passes)
+            if row in table.nodes and self._is_drawn(row) and (row not in table.dirty or self.any_below(row))
+        ]
+
+    def changes(self) -> tuple[set[Node], set[Node]]:
+        if self._changes is None:
+            before, self._reported = self._reported, set(self.nodes())
+            self._changes = self._reported - before, before - self._reported
+        return self._changes
+
+    def _is_drawn(self, row: int) -> bool:
+        return self._table.is_shown(row) and bool(self._table.nodes[row].layers & self._layers)
+
+    def _refresh(self, view: View) -> None:
+        bvh = self._bvh
         if self._stamped_for != (bvh.version, bvh.capacity):
             self._stamped_for = bvh.version, bvh.capacity
             self._stamp += 1
             if len(self._seen_at) < bvh.capacity:
                 self._seen_at = grown(self._seen_at, bvh.capacity)
-            self._seen_at[in_frustum(bvh, self._engine.not_occluded(), self._view).nodes] = self._stamp
+            self._seen = np.concatenate([in_frustum(bvh, self._engine.not_occluded(), view).nodes, bvh.outside])
+            self._seen_at[self._seen] = self._stamp
+
+    def _of_slots(self, slots: Array | int) -> Array:
+        if self._view is None:
+            return np.ones_like(slots, bool)
+        self._refresh(self._view)
         self._engine.watch(slots)
         # An item without a load has been added or shown since the last frame.
-        return (self._seen_at[slots] == self._stamp) | (bvh.load[slots, OBJECTS] == 0)
+        return (self._seen_at[slots] == self._stamp) | (self._bvh.load[slots, OBJECTS] == 0)

@@ -47,6 +47,19 @@ class BoxDrawer:
             offset += 144 * count
         api.Flush()
 
+    def predicate_nothing(self, name: int) -> None:
+        """An empty draw under the query just issued.
+
+        To a GPU it is nothing. A driver that carries out predicates on the CPU would wait at the
+        first real one anyway; after this, a poll finds the answers, and no real one is needed.
+        """
+        api = self._context.api
+        try:
+            api.BeginConditionalRender(name, GL.QUERY_WAIT)
+            api.DrawElements(GL.TRIANGLES, 1, GL.UNSIGNED_INT, 0)  # too few for a triangle
+        finally:
+            api.EndConditionalRender()
+
     def release(self) -> None:
         self._context.api.delete(self._context.api.DeleteVertexArrays, self._vertex_array)
         for resource in (self._program, self._corners, self._indices):
@@ -54,9 +67,11 @@ class BoxDrawer:
 
     def _set_state(self, view: View) -> None:
         state = self._context.state
+        self._context.reset_pipeline()
         self._program.use({"box_matrix": view.box_matrix.astype(np.float32).tobytes()})
         state.vertex_array.set(self._vertex_array)
-        state.color_masks[0].set(0)
+        for mask in state.color_masks:
+            mask.set(0)
         state.depth_mask.set(0)
         state.depth_function.set(GL.GEQUAL if view.nearer_is_greater else GL.LEQUAL)
         state.switch(GL.CULL_FACE).set(1)

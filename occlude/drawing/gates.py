@@ -1,5 +1,7 @@
 """Keeps count of what the GPU is left to decide."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..gl.ring import Batch
@@ -11,9 +13,15 @@ from ..stats import FrameStats
 class Gates:
     """A batch of queries as predicates, with the objects and triangles submitted under each."""
 
-    def __init__(self, batch: Batch, stats: FrameStats) -> None:
-        self.batch, self._stats = batch, stats
+    def __init__(self, batch: Batch, stats: FrameStats, poll: Callable[[], None]) -> None:
+        self.batch, self._stats, self._poll = batch, stats, poll
         self._load: Array = np.zeros((2, len(batch.names)))
+
+    def answered(self) -> bool:
+        """Polls, unless the answers are in."""
+        if not self.batch.answered:
+            self._poll()
+        return self.batch.answered
 
     def submitted(self, queries: Array, load: Array) -> None:
         added = np.array([np.bincount(queries, load[:, each], len(self.batch.names)) for each in (OBJECTS, TRIANGLES)])

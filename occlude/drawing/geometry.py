@@ -7,8 +7,9 @@ from ..gl.context import Context
 from ..scene.arrays import Array, grown
 from ..scene.mesh import Mesh
 from ..scene.registry import Registry
+from .buffers import patch
 
-# In the order of the locations in mesh.vert; the names are those of Mesh's attributes.
+# In the order of the locations in placement.glsl; the names are those of Mesh's attributes.
 _VERTEX = np.dtype([("positions", "f4", 3), ("normals", "f4", 3), ("uvs", "f4", 2), ("colors", "u1", 4)])
 SLOT_LOCATION = 4
 INDEX_COUNT, INSTANCE_COUNT, FIRST_INDEX, BASE_VERTEX, FIRST_INSTANCE = range(5)
@@ -18,6 +19,7 @@ class Geometry:
     """New meshes are appended. When a buffer is full, the live ones are packed into a new one."""
 
     def __init__(self, context: Context) -> None:
+        self._context = context
         self._api = api = context.api
         self.commands: Array = np.zeros((0, 5), np.uint32)  # per mesh id, as glDrawElementsIndirect reads them
         self._vertices = context.ctx.buffer(reserve=4)
@@ -63,6 +65,7 @@ class Geometry:
 
     def _append(self, index: int, mesh: Mesh) -> None:
         vertices = np.zeros(len(mesh.positions), _VERTEX)
+        vertices["colors"] = 255
         for name in _VERTEX.names or ():
             if (attribute := getattr(mesh, name)) is not None:
                 vertices[name] = attribute
@@ -70,8 +73,8 @@ class Geometry:
         if mesh.mode == "lines":  # each end must know the other: see mesh.frag
             vertices, indices = vertices[indices.ravel()], np.arange(indices.size, dtype=np.uint32)
             vertices["normals"] = vertices["positions"][indices ^ 1]
-        self._vertices.write(vertices.view(np.uint8), self._vertex_count * _VERTEX.itemsize)
-        self._indices.write(indices, self._index_count * 4)
+        patch(self._context, self._vertices, self._vertex_count * _VERTEX.itemsize, vertices.view(np.uint8))
+        patch(self._context, self._indices, self._index_count * 4, indices)
         self.commands[index] = mesh.indices.size, 0, self._index_count, self._vertex_count, 0
         self._vertex_count += len(vertices)
         self._index_count += mesh.indices.size

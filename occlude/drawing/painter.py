@@ -1,20 +1,36 @@
-"""Draws what an engine has chosen: opaque items at once, blended ones last and far to near."""
+"""Draws what an engine has chosen: opaque items at once, transparent ones last and far to near."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from ..gl.context import Context
 from ..scene.arrays import Array, ranges, run_starts
 from ..scene.bvh import TRIANGLES
+from ..scene.material import Light
+from ..scene.style import BLENDED_MESH, CALL, MESH, TRANSPARENT_CALL, UNDRAWN
 from ..scene.view import Sighting, View
 from ..stats import FrameStats
 from . import runs
+from .game import Game
 from .gates import Gates
 from .resources import Resources
 from .submit import Submitter
 
 _UNGATED = [0]
-_MOST_BLENDED_GATES = 512  # changes of predicate among blended items; past this they go ungated
+_MOST_TRANSPARENT_GATES = 512  # changes of predicate among transparent items; past this they go ungated
+_FIRST_CALLS = 16  # made under predicates before another poll; the number doubles
+
+
+class Canvas(NamedTuple):
+    """All that a frame is drawn with."""
+
+    context: Context
+    resources: Resources
+    game: Game
+    view: View
+    light: Light
+    layers: int
 
 
 class _Deferred(NamedTuple):
@@ -26,55 +42,58 @@ class _Deferred(NamedTuple):
 class Painter:
     """Lives for one frame, which `finish` ends."""
 
-    def __init__(self, resources: Resources, submitter: Submitter, view: View, stats: FrameStats) -> None:
-        self._resources, self._submitter, self._view, self._stats = resources, submitter, view, stats
-        self._items, self._bvh = resources.items, resources.items.bvh
-        self._any_blended = resources.any_blended
+    def __init__(self, canvas: Canvas, stats: FrameStats) -> None:
+        self._context, self._resources, self._game, self._view, light, layers = canvas
+        self._items, self._bvh, self._stats = self._resources.items, self._resources.items.bvh, stats
+        self._submitter = Submitter(self._context, self._resources, self._view, light, stats)
+        on_layers = self._items.layers & layers != 0
+        self._kinds = np.where(on_layers, self._items.kinds, UNDRAWN)
+        self._only_meshes = self._resources.only_meshes and on_layers[: 2 * self._items.styles.limit].all()
         self._deferred: list[_Deferred] = []
 
-    @property
-    def wants_answers(self) -> bool:
-        """Whether another poll could spare `finish` some work."""
-        return any(entry.gates and not entry.gates.batch.answered for entry in self._deferred)
-
     def draw(self, seen: Sighting) -> None:
-        slots, depth = seen.nodes, seen.depth
-        if self._any_blended:
-            blended = self._is_blended(slots)
-            self._defer(slots[blended], np.zeros(np.count_nonzero(blended), np.intp), None)
-            slots, depth = slots[~blended], depth[~blended]
-        if len(slots):
-            # Near to far in bands, each twice as deep as the last, within which meshes are instanced.
-            band = np.maximum(depth, 0).astype(np.float32).view(np.int32) >> 23
-            self._submitter.stream(*runs.batched(self._items, slots, np.zeros(len(slots), np.intp), band), _UNGATED)
-            self._count(slots)
+        if self._only_meshes:
+            self._draw_meshes(seen.nodes, seen.depth)
+            return
+        kinds = self._kinds[self._items.state[seen.nodes]]
+        self._draw_meshes(seen.nodes[kinds == MESH], seen.depth[kinds == MESH])
+        if len(calls := (kinds == CALL).nonzero()[0]):
+            self._call(seen.nodes[calls[np.lexsort((seen.nodes[calls], seen.depth[calls]))]])
+        if len(later := seen.nodes[kinds % 2 == 1]):
+            self._deferred.append(_Deferred(later, np.zeros(len(later), np.intp), None))
 
     def draw_gated(self, nodes: Array, queries: Array, gates: Gates) -> None:
         """Submits all below `nodes`, each under the query whose number `queries` gives."""
         starts, counts = self._bvh.start[nodes], self._bvh.count[nodes]
         gates.submitted(queries, self._bvh.load.take(nodes, axis=0))
+        others = []
         if counts.max() > runs.LARGEST_PICKED_NODE:
             layout = self._resources.layout()
             whole = layout.covers(starts, counts)
             if whole.any():
-                self._draw_laid_out(layout, layout.runs(starts[whole], counts[whole], queries[whole]), gates)
+                others.append(
+                    self._draw_laid_out(layout, layout.runs(starts[whole], counts[whole], queries[whole]), gates)
+                )
                 nodes, queries = nodes[~whole], queries[~whole]
         slots, queries = runs.picked(self._items, nodes, queries)
-        if self._any_blended:
-            blended = self._is_blended(slots)
-            self._defer(slots[blended], queries[blended], gates)
-            slots, queries = slots[~blended], queries[~blended]
+        if not self._only_meshes:
+            is_mesh = self._kinds[self._items.state[slots]] == MESH
+            others.append((slots[~is_mesh], queries[~is_mesh]))
+            slots, queries = slots[is_mesh], queries[is_mesh]
         if len(slots):
             self._submitter.stream(*runs.batched(self._items, slots, queries), gates.batch.names)
+        if not self._only_meshes:
+            slots, queries = map(np.concatenate, zip(*others, strict=True))
+            self._gate_others(slots, queries, gates)
 
     def finish(self) -> None:
-        """Draws the blended items. They write no depth, so the queries so far still hold for them."""
+        """Draws the transparent items. Depth has only come nearer, so the queries so far hold for them."""
         if not self._deferred:
             return
         names, unanswered = [0], []
         all_slots, all_queries = [], []
         for slots, queries, gates in self._deferred:
-            if gates and not gates.batch.answered:
+            if gates and not gates.answered():
                 unanswered.append((gates, len(names)))
                 queries = queries + len(names)
                 names += gates.batch.names
@@ -86,34 +105,67 @@ class Painter:
         slots, queries = np.concatenate(all_slots), np.concatenate(all_queries)
         if not len(slots):
             return
-        order = np.lexsort((slots, -self._view.distances(self._bvh.boxes[slots])))
+        sequence = self._game.sequence(slots)
+        order = np.lexsort((slots, -self._view.distances(self._bvh.boxes[slots]) if sequence is None else sequence))
         slots, queries = slots[order], queries[order]
         changes = run_starts(queries)
-        if len(changes) > _MOST_BLENDED_GATES:
-            queries[changes[_MOST_BLENDED_GATES] :] = 0
-        self._submitter.stream(*runs.in_sequence(self._items, slots, queries), names)
+        if len(changes) > _MOST_TRANSPARENT_GATES:
+            queries[changes[_MOST_TRANSPARENT_GATES] :] = 0
+        self._draw_in_order(slots, queries, names)
         self._count(slots[queries == 0])
         for gates, first in unanswered:
             mine = (queries >= first) & (queries < first + len(gates.batch.names))
             gates.submitted(queries[mine] - first, self._bvh.load[slots[mine]])
 
-    def _draw_laid_out(self, layout: runs.Layout, found: runs.Runs, gates: Gates) -> None:
-        if self._any_blended:
-            blended = self._items.blended[found.state]
-            later = runs.select(found, blended)
-            self._defer(layout.slots[ranges(later.first, later.length)], later.gate.repeat(later.length), gates)
-            found = runs.select(found, ~blended)
-        if len(found.gate):
-            self._submitter.submit(self._resources.layout_slots, found, gates.batch.names)
-
-    def _is_blended(self, slots: Array) -> Array:
-        return self._items.blended[self._items.state[slots]]
-
-    def _defer(self, slots: Array, queries: Array, gates: Gates | None) -> None:
+    def _draw_meshes(self, slots: Array, depth: Array) -> None:
         if len(slots):
-            self._deferred.append(_Deferred(slots, queries, gates))
-            if gates:
-                gates.submitted(queries, -self._bvh.load[slots])  # `finish` counts them
+            # Near to far in bands, each twice as deep as the last, within which meshes are instanced.
+            band = np.maximum(depth, 0).astype(np.float32).view(np.int32) >> 23
+            self._submitter.stream(*runs.batched(self._items, slots, np.zeros(len(slots), np.intp), band), _UNGATED)
+            self._count(slots)
+
+    def _draw_laid_out(self, layout: runs.Layout, found: runs.Runs, gates: Gates) -> tuple[Array, Array]:
+        """Returns the items that are not opaque meshes, with their queries."""
+        is_mesh = self._kinds[found.state] == MESH
+        if is_mesh.any():
+            self._submitter.submit(self._resources.layout_slots, runs.select(found, is_mesh), gates.batch.names)
+        others = runs.select(found, ~is_mesh)
+        return layout.slots[ranges(others.first, others.length)], others.gate.repeat(others.length)
+
+    def _gate_others(self, slots: Array, queries: Array, gates: Gates) -> None:
+        if not len(slots):
+            return
+        gates.submitted(queries, -self._bvh.load[slots])  # they are counted when they are drawn
+        kinds = self._kinds[self._items.state[slots]]
+        if (later := kinds % 2 == 1).any():
+            self._deferred.append(_Deferred(slots[later], queries[later], gates))
+        slots, queries = slots[kinds == CALL], queries[kinds == CALL]
+        # A call costs Python whatever the GPU decides, so keep looking for the answers.
+        names, size = np.array(gates.batch.names), _FIRST_CALLS
+        while len(slots) and not gates.answered():
+            self._call(slots[:size], names[queries[:size]])
+            gates.submitted(queries[:size], self._bvh.load[slots[:size]])
+            slots, queries, size = slots[size:], queries[size:], size * 2
+        if len(slots):
+            self._call(slots[gates.batch.passed[queries]])
+
+    def _draw_in_order(self, slots: Array, queries: Array, names: list[int]) -> None:
+        kinds, name_array = self._kinds[self._items.state[slots]], np.array(names)
+        starts = run_starts(kinds).tolist()
+        for part in map(slice, starts, [*starts[1:], None]):
+            if kinds[part.start] == BLENDED_MESH:
+                self._submitter.stream(*runs.in_sequence(self._items, slots[part], queries[part]), names)
+            elif kinds[part.start] == TRANSPARENT_CALL:
+                self._call(slots[part], name_array[queries[part]], in_order=True)
+
+    def _call(self, slots: Array, names: Array | None = None, in_order: bool = False) -> None:
+        if not len(slots):
+            return
+        if names is None:
+            names = np.zeros(len(slots), np.intp)
+            self._count(slots)
+        self._context.lend()
+        self._stats.calls += self._game.draw(slots, names, in_order)
 
     def _count(self, slots: Array) -> None:
         self._stats.objects_drawn += len(slots)

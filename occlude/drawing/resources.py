@@ -2,46 +2,52 @@
 
 import numpy as np
 
-from ..errors import ContextError
 from ..gl import enums as GL
-from ..gl.context import Context
+from ..gl.context import Context, Releasable
 from ..scene.items import Items
+from ..scene.material import Shader, Texture
+from ..scene.style import BLENDED_MESH, MESH, Style
 from .buffers import replace
 from .geometry import Geometry
-from .programs import RECORDS_UNIT, MeshPrograms
+from .programs import DATA_UNIT, RECORDS_UNIT, GameProgram, MeshPrograms, Program, textures_of
 from .runs import Layout
+from .tables import Table
 from .textures import Textures
-
-_RECORD_BYTES = 64
-_GAP = 256  # unchanged records that are cheaper to upload than to skip with another call
 
 
 class Resources:
     def __init__(self, context: Context, items: Items) -> None:
         self._context, self.items = context, items
-        self.programs = context.share(MeshPrograms, lambda: MeshPrograms(context))
+        self._mesh_programs = context.share(MeshPrograms, lambda: MeshPrograms(context))
+        self._game_programs: dict[Shader, GameProgram] = {}
+        self.programs: dict[Style, Program] = {}
         self.geometry = Geometry(context)
         self.textures = Textures(context)
-        self.any_blended = False
-        self.reach = 0.0
-        self._layout = Layout()
-        self.layout_slots, self.picked_slots, self.commands, self._records = (
-            context.ctx.buffer(reserve=4, dynamic=True) for _ in range(4)
+        self.records = Table(context, RECORDS_UNIT, GL.RGBA32UI)
+        self.data = Table(context, DATA_UNIT, GL.RGBA32F)
+        self.data_width = 0  # in vec4s
+        self.layout_slots, self.picked_slots, self.commands = (
+            context.ctx.buffer(reserve=4, dynamic=True) for _ in range(3)
         )
-        self.records_texture = context.api.create(context.api.GenTextures)
-        self._records_version = self._styles_version = -1
+        self.reach = 0.0
+        self.foreign = False  # whether any style is
+        self.only_meshes = True  # whether all styles are of opaque meshes
+        self._layout = Layout()
+        self._styles_version = -1
+        self._shaded: list[Style] = []
+        self._fixed_textures: set[Texture] = set()
 
     def update(self) -> None:
         items = self.items
         self.geometry.update(items.meshes)
         if items.styles.version != self._styles_version:
-            self.textures.update({style.texture for style in items.styles if style.texture is not None})
-            self.any_blended = any(style.blended for style in items.styles)
-            self.reach = max((style.reach for style in items.styles), default=0.0)
-            self._styles_version = items.styles.version
-        if items.version != self._records_version:
-            self._upload_records()
-            self._records_version = items.version
+            self._follow_styles()
+        elif self._shaded:  # their uniforms may name other textures by now
+            self._follow_textures()
+        self.records.update(items, items.records)
+        self.data_width = items.data.shape[1] // 4
+        if self.data_width:
+            self.data.update(items, items.data)
 
     def layout(self) -> Layout:
         """Built on demand: only frames whose answers are late need it."""
@@ -50,25 +56,31 @@ class Resources:
         return self._layout
 
     def release(self) -> None:
-        self._context.api.delete(self._context.api.DeleteTextures, self.records_texture)
         self._context.unshare(MeshPrograms)
-        for part in (self.geometry, self.textures, self.layout_slots, self.picked_slots, self.commands, self._records):
+        parts: list[Releasable] = [self.geometry, self.textures, self.records, self.data]
+        parts += [self.layout_slots, self.picked_slots, self.commands, *self._game_programs.values()]
+        for part in parts:
             part.release()
 
-    def _upload_records(self) -> None:
-        items, api = self.items, self._context.api
-        if self._records.size < items.used * _RECORD_BYTES:
-            if items.used > (limit := api.integer(GL.MAX_TEXTURE_BUFFER_SIZE) // 4):
-                raise ContextError(f"{items.used - 1} objects are over this driver's limit of {limit - 1}")
-            self._records.orphan(min(len(items.records), limit) * _RECORD_BYTES)
-            self._records.write(items.records[: items.used])
-            self._context.state.texture(RECORDS_UNIT, GL.TEXTURE_BUFFER).set(self.records_texture)
-            self._context.state.active_texture.set(GL.TEXTURE0 + RECORDS_UNIT)
-            api.TexBuffer(GL.TEXTURE_BUFFER, GL.RGBA32UI, self._records.glo)
-            return
-        changed = (items.written[: items.used] > self._records_version).nonzero()[0]
-        if len(changed):
-            breaks = (np.diff(changed) > _GAP).nonzero()[0]
-            firsts, lasts = [changed[0], *changed[breaks + 1]], [*changed[breaks], changed[-1]]
-            for first, last in zip(firsts, lasts, strict=True):
-                self._records.write(items.records[first : last + 1], int(first) * _RECORD_BYTES)
+    def _follow_styles(self) -> None:
+        styles = self.items.styles
+        self._shaded = [style for style in styles if style.shader]
+        shaders = {style.shader for style in self._shaded if style.shader}
+        for shader in self._game_programs.keys() - shaders:
+            self._game_programs.pop(shader).release()
+        for shader in shaders - self._game_programs.keys():
+            self._game_programs[shader] = GameProgram(self._context, shader)
+        self.programs = {  # compiled now, and not in the middle of the frame that first shows them
+            style: self._game_programs[style.shader] if style.shader else self._mesh_programs.for_style(style)
+            for style in styles
+            if style.kind in (MESH, BLENDED_MESH)
+        }
+        self._fixed_textures = {style.texture for style in styles if style.texture}
+        self._follow_textures()
+        self.reach = max((style.reach for style in styles), default=0.0)
+        self.foreign = any(style.foreign for style in styles)
+        self.only_meshes = all(style.kind == MESH for style in styles)
+        self._styles_version = styles.version
+
+    def _follow_textures(self) -> None:
+        self.textures.update(self._fixed_textures.union(*map(textures_of, self._shaded)))

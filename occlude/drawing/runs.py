@@ -26,13 +26,13 @@ class Runs(NamedTuple):
 
 
 def batched(items: Items, slots: Array, gates: Array, rank: Array | None = None) -> tuple[Array, Runs]:
-    """Sorts by gate, state, `rank` and mesh; returns the slots in that order, and their runs.
+    """Sorts by state, gate, `rank` and mesh; returns the slots in that order, and their runs.
 
     The order of two items does not depend on the others, so surfaces that tie in depth look the
     same whatever else is culled.
     """
     state, mesh = items.state[slots], items.mesh[slots]
-    key = gates * (2 * items.styles.limit) + state
+    key = state * (gates.max() + 1) + gates
     if rank is not None:
         key = key * (int(rank.max()) + 1) + rank
     order = ((key * items.meshes.limit + mesh) * items.used + slots).argsort()
@@ -63,6 +63,7 @@ class Layout:
         self.end = 0  # of the hierarchy's order: nodes before this are covered
         self._codes = self._batches = NOTHING
         self._state = self._mesh = NOTHING
+        self._outdated, self._version = NOTHING, 0  # positions that have changed since that version
         self._source: list[tuple[int, int]] = []
 
     def update(self, items: Items) -> bool:
@@ -72,7 +73,10 @@ class Layout:
         trees = bvh.trees[: large[-1] + 1] if large else []
         source = [(tree.first_inner, tree.regrouped) for tree in trees]
         if source == self._source:
+            edits = (position for tree in trees for position, version in tree.edits.items() if version > self._version)
+            self._outdated = np.sort(np.fromiter(edits, np.intp))
             return False
+        self._outdated, self._version = NOTHING, bvh.version
         self._source, self.end = source, sum(tree.size for tree in trees)
         positions = (bvh.load[bvh.order[: self.end], OBJECTS] > 0).nonzero()[0]
         slots = bvh.order[positions]
@@ -87,19 +91,18 @@ class Layout:
 
     def covers(self, starts: Array, counts: Array) -> Array:
         """Which ranges of the order are cheaper to look up here than to pick item by item."""
-        return (counts > 2 * len(self._batches)) & (starts < self.end)
+        unchanged = self._outdated.searchsorted(starts) == self._outdated.searchsorted(starts + counts)
+        return (counts > 2 * len(self._batches)) & (starts < self.end) & unchanged
 
     def runs(self, starts: Array, counts: Array, gates: Array) -> Runs:
         by_start = starts.argsort()  # ascending keys make the searches several times faster
         edges = np.stack([starts[by_start], (starts + counts)[by_start]], axis=1)
         found = self._codes.searchsorted(self._batches[:, None, None] + edges)
         first, count = found[:, :, 0], found[:, :, 1] - found[:, :, 0]
-        by_gate = gates[by_start].argsort(kind="stable")
-        first, count = first.T[by_gate], count.T[by_gate]
-        node, batch = count.nonzero()
-        gate = gates[by_start][by_gate][node]
-        runs = Runs(gate, self._state[batch], self._mesh[batch], first[node, batch], count[node, batch])
-        return select(runs, (gate * (int(self._state.max()) + 1) + runs.state).argsort(kind="stable"))
+        batch, node = count.nonzero()
+        gate = gates[by_start][node]
+        runs = Runs(gate, self._state[batch], self._mesh[batch], first[batch, node], count[batch, node])
+        return select(runs, (runs.state * (gates.max() + 1) + gate).argsort())
 
 
 def select(runs: Runs, which: Array) -> Runs:

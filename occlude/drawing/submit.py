@@ -16,7 +16,7 @@ from ..scene.view import View
 from ..stats import FrameStats
 from .buffers import replace
 from .geometry import FIRST_INSTANCE, INSTANCE_COUNT, SLOT_LOCATION
-from .programs import IMAGE_UNIT, RECORDS_UNIT
+from .programs import IMAGE_UNIT, GameProgram
 from .resources import Resources
 from .runs import Runs
 
@@ -32,9 +32,10 @@ class Submitter:
         self._context, self._resources, self._view, self._stats = context, resources, view, stats
         coarse = view.origin.astype(np.float32)
         self._uniforms = {
-            "view_projection": view.matrix.astype(np.float32).tobytes(),
-            "origin": coarse.tobytes() + (view.origin - coarse).astype(np.float32).tobytes(),
+            "occlude_to_clip": view.matrix.astype(np.float32).tobytes(),
+            "occlude_origin": coarse.tobytes() + (view.origin - coarse).astype(np.float32).tobytes(),
             "depth_scale": _float(1 if view.target.zero_to_one else 0.5),
+            "occlude_data_width": struct.pack("i", resources.data_width),
             "light": light.packed.tobytes(),
             "screen_handedness": _float(-1 if view.clockwise != view.target.upside_down else 1),
         }
@@ -48,7 +49,7 @@ class Submitter:
         context, resources, api = self._context, self._resources, self._context.api
         commands = resources.geometry.commands[runs.mesh]
         commands[:, INSTANCE_COUNT], commands[:, FIRST_INSTANCE] = runs.length, runs.first
-        firsts = run_starts(runs.gate * len(resources.items.blended) + runs.state)
+        firsts = run_starts(runs.gate * len(resources.items.kinds) + runs.state)
         calls = np.array([runs.gate[firsts], runs.state[firsts], firsts, run_lengths(firsts, len(commands))]).T.tolist()
         if context.multi_draw:
             replace(resources.commands, commands)
@@ -89,10 +90,11 @@ class Submitter:
 
     def _bind(self, slots: moderngl.Buffer) -> None:
         api, state = self._context.api, self._context.state
+        self._context.reset_pipeline()
         state.vertex_array.set(self._resources.geometry.vertex_array)
         api.BindBuffer(GL.ARRAY_BUFFER, slots.glo)
         api.VertexAttribIPointer(SLOT_LOCATION, 1, GL.INT, 0, None)
-        state.texture(RECORDS_UNIT, GL.TEXTURE_BUFFER).set(self._resources.records_texture)
+        self._resources.records.bind()
         state.color_masks[0].set(ALL_CHANNELS)
         state.depth_function.set(GL.GREATER if self._view.nearer_is_greater else GL.LESS)
 
@@ -101,14 +103,22 @@ class Submitter:
         state, resources = self._context.state, self._resources
         style: Style = resources.items.styles.values[state_id // 2]
         mirrored = bool(state_id % 2)
-        resources.programs.for_style(style).use(
+        program = resources.programs[style]
+        program.use(
             self._uniforms
             | {
-                "handedness": _float(-1 if mirrored else 1),
+                "occlude_handedness": _float(-1 if mirrored else 1),
                 "alpha_cutoff": _float(style.alpha_cutoff or 0),
                 "point_size": _float(style.point_size),
             }
         )
+        if isinstance(program, GameProgram):
+            program.apply_uniforms(resources.textures.names)
+            if resources.data_width:
+                resources.data.bind()
+        if resources.foreign:  # a game's shader may write to several attachments
+            for mask in state.color_masks[1:]:
+                mask.set(ALL_CHANNELS if style.shader else 0)
         state.switch(GL.CULL_FACE).set(not style.double_sided)
         state.front_face.set(GL.CW if mirrored != self._view.clockwise else GL.CCW)
         state.depth_mask.set(not style.blended)

@@ -18,7 +18,8 @@ class Textures:
 
     def update(self, wanted: Collection[Texture]) -> None:
         api = self._context.api
-        api.delete(api.DeleteTextures, *(self.names.pop(texture) for texture in self.names.keys() - wanted))
+        if unused := self.names.keys() - wanted:
+            api.delete(api.DeleteTextures, *map(self.names.pop, unused))
         for texture in wanted:
             if texture not in self.names:
                 self.names[texture] = self._upload(texture)

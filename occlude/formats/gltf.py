@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from ..scene.arrays import Array
-from ..scene.graph import Node, Scene
+from ..scene.graph import Scene
 from ..scene.material import Material
 from ..scene.mesh import CORNERS, Mesh, Mode
+from ..scene.nodes import Node
 from .files import to_display
 from .gltf_document import Document, Json
 from .gltf_materials import Materials

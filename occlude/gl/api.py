@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from ..errors import ContextError
 from . import enums as GL
 
 _FUNCTION = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
@@ -34,6 +35,7 @@ _SIGNATURES = {
     "BlendFuncSeparatei": "-uuuuu",
     "CheckFramebufferStatus": "uu",
     "ColorMaski": "-ubbbb",
+    "CopyBufferSubData": "-uuppp",
     "CullFace": "-u",
     "DeleteQueries": "-ip",
     "DeleteTextures": "-ip",
@@ -42,6 +44,7 @@ _SIGNATURES = {
     "DepthMask": "-b",
     "Disable": "-u",
     "Disablei": "-uu",
+    "DrawArrays": "-uii",
     "DrawElements": "-uiup",
     "DrawElementsInstancedBaseVertex": "-uiupii",
     "Enable": "-u",
@@ -65,20 +68,26 @@ _SIGNATURES = {
     "GetString": "su",
     "GetStringi": "suu",
     "GetVertexAttribiv": "-uup",
+    "IsBuffer": "bu",
     "IsEnabled": "bu",
     "IsEnabledi": "buu",
     "IsProgram": "bu",
+    "IsTexture": "bu",
     "IsVertexArray": "bu",
     "LineWidth": "-f",
+    "MultiDrawArrays": "-uppi",
+    "MultiDrawElements": "-upupi",
     "MultiDrawElementsIndirect": "-uupii",
     "PixelStorei": "-ui",
     "PolygonMode": "-uu",
     "PrimitiveRestartIndex": "-u",
+    "ReadPixels": "-iiiiuup",
     "StencilMaskSeparate": "-uu",
     "TexBuffer": "-uuu",
     "TexImage2D": "-uiiiiiuup",
     "TexParameteri": "-uui",
     "Uniform1i": "-ii",
+    "UniformMatrix4fv": "-iibp",
     "UseProgram": "-u",
     "VertexAttribDivisor": "-uu",
     "VertexAttribIPointer": "-uiuip",
@@ -97,7 +106,11 @@ class Api:
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in _SIGNATURES:
             raise AttributeError(name)
-        function: Callable[..., Any] = _FUNCTION(*(_TYPES[code] for code in _SIGNATURES[name]))(self._load("gl" + name))
+        is_extension = name.startswith("Blend") and name.endswith("i") and self.version < (4, 0)
+        address = self._load(f"gl{name}ARB" if is_extension else f"gl{name}")
+        if not address:
+            raise ContextError(f"this OpenGL driver has no gl{name}")
+        function: Callable[..., Any] = _FUNCTION(*(_TYPES[code] for code in _SIGNATURES[name]))(address)
         setattr(self, name, function)
         return function
 

@@ -44,6 +44,7 @@ class Context:
     """Shared by all who draw in one GL context. Get it from `attach`, and `detach` when done."""
 
     _attached: ClassVar["weakref.WeakSet[Context]"] = weakref.WeakSet()
+    _latest: ClassVar["Context | None"] = None  # kept, so that its next user frees what was abandoned
 
     def __init__(self, ctx: moderngl.Context) -> None:
         self.ctx = ctx
@@ -59,6 +60,9 @@ class Context:
             self._query_targets.append(GL.ANY_SAMPLES_PASSED_CONSERVATIVE)
         self._switched_off = [self.state.switch(capability) for capability in _SWITCHED_OFF]
         self._users = 0
+        self._unreleased: list[Callable[[], None]] = []
+        self._pipeline_is_set = False
+        self.in_culled_call = False
         self._shared: dict[Any, tuple[Any, int]] = {}
         # Contexts share buffers but never vertex arrays, so a vertex array that carries a random
         # number tells this context from all others, on any window system.
@@ -66,6 +70,8 @@ class Context:
         with self.state:
             self.state.vertex_array.set(self._badge)
             api.VertexAttribDivisor(0, self._secret)
+            self.state.array_buffer.expect_change()
+            self.staging = ctx.buffer(reserve=4, dynamic=True)
 
     @classmethod
     def attach(cls, ctx: moderngl.Context | None) -> "Context":
@@ -75,14 +81,28 @@ class Context:
         context = next((known for known in cls._attached if known.ctx is ctx and known._is_current()), None)
         context = context or cls(ctx)
         cls._attached.add(context)
+        cls._latest = context
         context._users += 1
         return context
 
-    def detach(self) -> None:
-        self._users -= 1
-        if not self._users:
-            self.api.delete(self.api.DeleteVertexArrays, self._badge)
-            self._attached.discard(self)
+    def detach(self, release: Callable[[], None]) -> None:
+        """Calls `release` to free a user's GL objects.
+
+        If this context is not current, perhaps because its window has closed, that is left for
+        when it is next used.
+        """
+        self.abandon(release)
+        if self._is_current():
+            with self.borrowed():
+                pass
+            if not self._users:
+                self.api.delete(self.api.DeleteVertexArrays, self._badge)
+                self.staging.release()
+                self._attached.discard(self)
+
+    def abandon(self, release: Callable[[], None]) -> None:
+        """Like `detach`, but makes no GL call now, so that the garbage collector may use it."""
+        self._unreleased.append(release)
 
     def share(self, key: object, create: Callable[[], T]) -> T:
         """The context's one resource for `key`, made on first use. Pair it with `unshare`."""
@@ -105,7 +125,28 @@ class Context:
             raise ContextError("another OpenGL context is current: call switch_to() on the window this was made in")
         with self.state:
             self.state.array_buffer.expect_change()  # moderngl binds it for every write
-            yield
+            while self._unreleased:
+                self._unreleased.pop()()
+                self._users -= 1
+            try:
+                yield
+            finally:
+                self._pipeline_is_set = False
+
+    def lend(self) -> None:
+        """Puts the host's state back, for the host's own drawing."""
+        self.state.lend()
+        self._pipeline_is_set = False
+
+    def guard_against_game(self) -> None:
+        """Notes the state that a game's drawing code tends to leave changed, so that it is restored."""
+        state = self.state
+        switches = [state.switch(capability) for capability in (GL.DEPTH_TEST, GL.CULL_FACE)]
+        masks = (state.depth_mask, state.color_masks[0])
+        for setting in (state.program, state.vertex_array, state.depth_function, state.blend, *switches, *masks):
+            setting.get()
+        for setting in (state.blend_factors[0], state.front_face, state.culled_face, state.texture(0, GL.TEXTURE_2D)):
+            setting.get()
 
     def target(self) -> Target | None:
         """The bound framebuffer and viewport; None if there is no pixel, as in a minimised window."""
@@ -137,6 +178,9 @@ class Context:
 
     def reset_pipeline(self) -> None:
         """Sets the state that meshes and query boxes have in common."""
+        if self._pipeline_is_set:
+            return
+        self._pipeline_is_set = True
         state = self.state
         for switch in self._switched_off:
             switch.set(0)

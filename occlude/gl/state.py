@@ -10,7 +10,15 @@ from typing import Any
 from . import enums as GL
 from .api import Api
 
+_CHANGED = object()  # equal to no value
 ALL_CHANNELS = 0x01010101  # a colour mask, as its four GLbooleans in one integer
+_TEXTURE_BINDINGS = {
+    GL.TEXTURE_2D: GL.TEXTURE_BINDING_2D,
+    GL.TEXTURE_2D_ARRAY: GL.TEXTURE_BINDING_2D_ARRAY,
+    GL.TEXTURE_3D: GL.TEXTURE_BINDING_3D,
+    GL.TEXTURE_BUFFER: GL.TEXTURE_BINDING_BUFFER,
+    GL.TEXTURE_CUBE_MAP: GL.TEXTURE_BINDING_CUBE_MAP,
+}
 
 
 class Setting:
@@ -36,7 +44,7 @@ class Setting:
     def expect_change(self) -> None:
         """Call this before something else, such as moderngl, changes the setting."""
         self.get()
-        self.value = None
+        self.value = _CHANGED
 
 
 class State:
@@ -47,8 +55,9 @@ class State:
         self._borrowed: dict[Setting, Any] = {}
         self._switches: dict[int, Setting] = {}
         self._units: dict[tuple[int, int], Setting] = {}
-        self.program = self._integer(GL.CURRENT_PROGRAM, self._use_program)
+        self.program = self._integer(GL.CURRENT_PROGRAM, api.UseProgram)
         self.vertex_array = self._integer(GL.VERTEX_ARRAY_BINDING, api.BindVertexArray)
+        self._existence_tests = {self.program: api.IsProgram, self.vertex_array: api.IsVertexArray}
         self.active_texture = self._integer(GL.ACTIVE_TEXTURE, api.ActiveTexture)
         self.array_buffer = self._buffer(GL.ARRAY_BUFFER, GL.ARRAY_BUFFER_BINDING)
         self.indirect_buffer = self._buffer(GL.DRAW_INDIRECT_BUFFER, GL.DRAW_INDIRECT_BUFFER_BINDING)
@@ -64,10 +73,12 @@ class State:
             self._integer(name, partial(api.StencilMaskSeparate, face))
             for name, face in ((GL.STENCIL_WRITEMASK, GL.FRONT), (GL.STENCIL_BACK_WRITEMASK, GL.BACK))
         ]
-        self.unpacking = {
-            name: self._integer(name, partial(api.PixelStorei, name))
-            for name in (GL.UNPACK_ALIGNMENT, GL.UNPACK_ROW_LENGTH, GL.UNPACK_SKIP_ROWS, GL.UNPACK_SKIP_PIXELS)
-        }
+        self.unpacking = self._pixel_store(
+            GL.UNPACK_ALIGNMENT, GL.UNPACK_ROW_LENGTH, GL.UNPACK_SKIP_ROWS, GL.UNPACK_SKIP_PIXELS
+        )
+        self.copy_buffer = self._buffer(GL.COPY_WRITE_BUFFER, GL.COPY_WRITE_BUFFER_BINDING)
+        self.pack_buffer = self._buffer(GL.PIXEL_PACK_BUFFER, GL.PIXEL_PACK_BUFFER_BINDING)
+        self.packing = self._pixel_store(GL.PACK_ALIGNMENT, GL.PACK_ROW_LENGTH, GL.PACK_SKIP_ROWS, GL.PACK_SKIP_PIXELS)
         self.restart_index = self._integer(GL.PRIMITIVE_RESTART_INDEX, api.PrimitiveRestartIndex)
         self.renderbuffer = self._integer(GL.RENDERBUFFER_BINDING, partial(api.BindRenderbuffer, GL.RENDERBUFFER))
         self.framebuffers = [
@@ -90,6 +101,7 @@ class State:
             "BlendEquationSeparate", (GL.BLEND_EQUATION_RGB, GL.BLEND_EQUATION_ALPHA), indices[0]
         )
         self._usual: list[Setting] = []
+        self._outer_scopes: list[dict[Setting, Any]] = []
 
     def switch(self, capability: int) -> Setting:
         """What glEnable and glDisable set."""
@@ -101,32 +113,51 @@ class State:
         return self._switches[capability]
 
     def texture(self, unit: int, target: int) -> Setting:
-        binding = GL.TEXTURE_BINDING_2D if target == GL.TEXTURE_2D else GL.TEXTURE_BINDING_BUFFER
-        return self._on_unit(unit, binding, partial(self._api.BindTexture, target))
+        setting = self._on_unit(unit, _TEXTURE_BINDINGS[target], partial(self._api.BindTexture, target))
+        self._existence_tests[setting] = self._api.IsTexture
+        return setting
 
     def sampler(self, unit: int) -> Setting:
         return self._on_unit(unit, GL.SAMPLER_BINDING, partial(self._api.BindSampler, unit))
 
     def __enter__(self) -> "State":
+        self._outer_scopes.append(dict(self._borrowed))  # a game's callable may draw another view
+        self._drop()
         # Each glGet synchronises a threaded driver, so read in one go what was needed last time.
         for setting in self._usual:
             setting.get()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.restore()
+        self._restore()
         if len(self._borrowed) > len(self._usual):
             self._usual = list(self._borrowed)
+        self._drop()
+        self._borrowed.update(self._outer_scopes.pop())
+        self._forget()
+
+    def lend(self) -> None:
+        """Puts the host's state back for the host's code, which may then change anything."""
+        self._restore()
+        self._forget()
+
+    def _restore(self) -> None:
+        for setting, value in list(self._borrowed.items()):
+            if setting.value != value:
+                # The host, or its garbage collector, may have deleted the object that was bound.
+                exists = self._existence_tests.get(setting)
+                setting.set(0 if exists and value and not exists(value) else value)
+        if self.active_texture.value is not None:  # restoring a texture may have changed it
+            self.active_texture.set(self._borrowed[self.active_texture])
+
+    def _forget(self) -> None:
+        for setting in self._borrowed:
+            setting.value = _CHANGED
+
+    def _drop(self) -> None:
         for setting in self._borrowed:
             setting.value = None
         self._borrowed.clear()
-
-    def restore(self) -> None:
-        for setting, value in list(self._borrowed.items()):
-            if setting.value != value:
-                setting.set(value)
-        if self.active_texture in self._borrowed:  # restoring a texture may have changed it
-            self.active_texture.set(self._borrowed[self.active_texture])
 
     def _setting(self, read: Callable[[], Any], write: Callable[[Any], None]) -> Setting:
         return Setting(self._borrowed, read, write)
@@ -135,11 +166,12 @@ class State:
         return self._setting(partial(self._api.integer, name), write)
 
     def _buffer(self, target: int, binding: int) -> Setting:
-        return self._integer(binding, partial(self._api.BindBuffer, target))
+        setting = self._integer(binding, partial(self._api.BindBuffer, target))
+        self._existence_tests[setting] = self._api.IsBuffer
+        return setting
 
-    def _use_program(self, program: int) -> None:
-        # A program that the host deleted while it was current ceases to exist once it is not.
-        self._api.UseProgram(program if self._api.IsProgram(program) else 0)
+    def _pixel_store(self, *names: int) -> dict[int, Setting]:
+        return {name: self._integer(name, partial(self._api.PixelStorei, name)) for name in names}
 
     def _color_mask(self, index: int) -> Setting:
         api = self._api

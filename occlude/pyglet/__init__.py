@@ -1,6 +1,7 @@
-"""The pyglet adapter: a ready render loop."""
+"""The pyglet adapter: a ready render loop, and a Batch that culls."""
 
+from .batch import CulledBatch
 from .controls import FlyControls
 from .window import SceneWindow, run
 
-__all__ = ["FlyControls", "SceneWindow", "run"]
+__all__ = ["CulledBatch", "FlyControls", "SceneWindow", "run"]

@@ -10,7 +10,7 @@ from pyglet import gl
 from ..camera import Camera
 from ..renderer import Renderer
 from ..scene.graph import Scene
-from ..scene.material import SKY
+from ..scene.material import SKY, color_bytes
 from ..stats import FrameStats
 from .controls import FlyControls
 
@@ -33,13 +33,17 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         vsync: bool = True,
         step: float = 1 / 60,
         fly: bool = True,
-        background: tuple[float, float, float, float] = SKY,
+        background: tuple[float, ...] = SKY,
         **options: Any,
     ) -> None:
+        if not isinstance(scene, Scene) or not isinstance(camera, Camera | None):
+            raise TypeError("scene must be an occlude.Scene, and camera an occlude.Camera or None")
+        if np.shape(size) != (2,) or min(size) < 1:
+            raise ValueError(f"size must be (width, height) in pixels, not {size!r}")
         if not step > 0:
             raise ValueError(f"step must be above 0 seconds, not {step}")
         self.camera = camera or _overview(scene)
-        self.step, self.background = step, background
+        self.step, self.background = step, tuple(color_bytes(background, "background", 1)[0] / 255)
         self.stats: FrameStats | None = None
         self._unspent = 0.0
         self._in_frame = self._closing = self._closed = False
@@ -53,6 +57,7 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         self.controls = FlyControls(self.camera, speed=self.camera.near * 40) if fly else None
         if self.controls:
             self.push_handlers(self.controls)
+            self.push_handlers()  # or `@window.event` would replace the controls' handlers
 
     def run(self, frames: int | None = None) -> None:
         """Runs until the window is closed, or for that many frames, and then closes it."""

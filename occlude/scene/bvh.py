@@ -8,16 +8,15 @@ A node is an index into the arrays here: an item's slot for a leaf, a negative n
 node. Node 0 is nothing; it pads `children` and is the parent of the roots.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from . import boxes, sah
 from .arrays import NOTHING, Array, distinct, grown, grown_in_middle, ranges, run_lengths, run_starts
 
-# The columns of `load`. SOLID counts the opaque meshes, which are drawn as soon as they are chosen.
-OBJECTS, TRIANGLES, COST, SOLID = range(4)
-MOST_LOOSE = 48
+OBJECTS, TRIANGLES, COST = range(3)  # the columns of `load`
+MOST_LOOSE, MOST_EDITS = 48, 32
 MERGE_RATIO = 3  # a tree is merged with what lies on it once that is a third of its size
 STRETCH = 4  # a node whose area has grown this much is no longer a good group
 
@@ -28,7 +27,10 @@ class Tree:
     size: int
     first_inner: int  # its root is node -1 - first_inner
     inner_count: int
-    regrouped: int  # the version at which a leaf last came, went or changed its batch
+    # Where in the order leaves have come, gone or changed their batch, and at which version. Those
+    # before the version `regrouped` were too many to list.
+    regrouped: int
+    edits: dict[int, int] = field(default_factory=dict)
     removed: int = 0
     stretched: int = 0
 
@@ -47,11 +49,13 @@ class Bvh:
         self.roots = NOTHING
         self.order = NOTHING  # the leaves, each node's together; 0 where one was removed
         self.boxes: Array = np.full((2, 6), boxes.EMPTY)
-        self.load: Array = np.zeros((2, 4))  # of the shown items below a node
+        self.load: Array = np.zeros((2, 3))  # of the shown items below a node
         self.parent: Array = np.zeros(2, np.int32)
         self.start: Array = np.zeros(2, np.int32)
         self.count: Array = np.zeros(2, np.int32)  # 0 for a slot that is not in the hierarchy
         self.born: Array = np.zeros(2, np.int32)  # the version from which a node is what it is now
+        self.unculled: Array = np.zeros(1, bool)  # slots that are to stay out of the hierarchy
+        self.outside = NOTHING  # those of them that are shown
         self._children: Array = np.zeros((1, sah.WIDTH), np.int32)
         self._built_area: Array = np.zeros(1, np.float32)
         self._changed: list[Array] = []
@@ -64,12 +68,16 @@ class Bvh:
         if capacity > self.capacity:
             for name in ("boxes", "load", "parent", "start", "count", "born"):
                 setattr(self, name, grown_in_middle(getattr(self, name), 2 * capacity))
+            self.unculled = grown(self.unculled, capacity)
             self._children = grown(self._children, capacity)
             self._built_area = grown(self._built_area, capacity)
 
     def children(self, inner: Array) -> Array:
         """(n, WIDTH) nodes, padded with 0."""
         return self._children.take(~inner, axis=0)
+
+    def total(self, column: int) -> int:
+        return int(self.load[self.roots, column].sum() + self.load[self.outside, column].sum())
 
     def below(self, nodes: Array) -> Array:
         """The children of `nodes` that hold something."""
@@ -98,10 +106,12 @@ class Bvh:
     def regroup(self, slots: Array) -> None:
         """Outdates whatever was derived from the membership of these items' trees."""
         if len(slots):
-            parents = self.parent[slots]
-            for tree, count in zip(self.trees, self._per_tree(parents[parents != 0]), strict=True):
-                if count:
-                    tree.regrouped = self.version + 1
+            positions = self.start[slots[self.parent[slots] != 0]]
+            for tree in self.trees:
+                inside = positions[(positions >= tree.start) & (positions < tree.start + tree.size)]
+                tree.edits.update(dict.fromkeys(inside[: MOST_EDITS + 1].tolist(), self.version + 1))
+                if len(tree.edits) > MOST_EDITS:
+                    tree.regrouped, tree.edits = self.version + 1, {}
 
     def remove(self, slots: Array) -> None:
         self.regroup(slots)
@@ -125,7 +135,10 @@ class Bvh:
         leaves = changed[changed > 0]
         self._refit_upwards(np.concatenate([self.parent[leaves], changed[changed < 0]]))
         added = distinct(self.occupied(leaves[self.count[leaves] == 0]))
-        self._restack(added)
+        if len(self.outside) or len(added):
+            outside = np.concatenate([self.outside, added])
+            self.outside = distinct(self.occupied(outside[self.unculled[outside]]))
+        self._restack(added[~self.unculled[added]])
         self.version += 1
 
     def _per_tree(self, inner: Array) -> list[int]:

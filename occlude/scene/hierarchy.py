@@ -20,6 +20,9 @@ class Hierarchy:
         self.parent: Array = np.zeros(1, np.intp)
         self.visible: Array = np.ones(1, bool)
         self.shown: Array = np.ones(1, bool)  # visible, as are all its ancestors
+        self.box: Array = np.zeros((1, 6))  # in place of its mesh's, unless NaN
+        self.margin: Array = np.zeros(1)
+        self.readers = 0  # frames being drawn, during which edits must wait
         self.depth = [0]
         self.slots = [NOTHING]
         self.children: defaultdict[int, dict[int, None]] = defaultdict(dict)
@@ -27,6 +30,7 @@ class Hierarchy:
         self.dirty: set[int] = set()
         self._moved_instances: defaultdict[int, list[Array]] = defaultdict(list)
         self._dropped_slots: list[Array] = []
+        self._dropped_count = 0
         self._free: list[int] = []
 
     def add(self, parent: int, local: Array, visible: bool) -> int:
@@ -37,7 +41,7 @@ class Hierarchy:
             self.depth.append(0)
             self.slots.append(NOTHING)
             if row == len(self.parent):
-                for name in ("local", "world", "parent", "visible", "shown"):
+                for name in ("local", "world", "parent", "visible", "shown", "box", "margin"):
                     setattr(self, name, grown(getattr(self, name), 2 * row))
         self.local[row], self.visible[row] = local, visible
         self._link(row, parent)
@@ -68,16 +72,26 @@ class Hierarchy:
 
     def set_slots(self, row: int, slots: Array) -> None:
         if len(self.slots[row]):
-            self.items.give_back(self.slots[row])
             self._dropped_slots.append(self.slots[row])
+            self._dropped_count += len(self.slots[row])
+            if self._dropped_count > max(self.items.used // 2, 1024) and not self.readers:
+                self._free_dropped()  # or a scene that is edited but not drawn would grow without end
+                self.items.bvh.commit()
         self.slots[row] = slots
+        self.dirty.add(row)
+
+    def set_box(self, row: int, box: Array | None, margin: float) -> None:
+        self.box[row], self.margin[row] = np.nan if box is None else box, margin
         self.dirty.add(row)
 
     def move_instances(self, row: int, indices: Array, transforms: Array) -> None:
         if transforms.dtype.itemsize > self.instances[row].dtype.itemsize:
             self.instances[row] = self.instances[row].astype(transforms.dtype)
         self.instances[row][indices] = transforms
-        self._moved_instances[row].append(indices)
+        moves = self._moved_instances[row]
+        moves.append(indices)
+        if len(moves) > 16 + len(self.instances[row]) // max(len(indices), 1):
+            moves[:] = [distinct(np.concatenate(moves))]
 
     def subtree(self, rows: Iterable[int]) -> Iterator[int]:
         """The rows and all below them, each once."""
@@ -110,9 +124,9 @@ class Hierarchy:
         return world
 
     def update(self) -> None:
-        if self._dropped_slots:
-            self.items.free(np.concatenate(self._dropped_slots))
-            self._dropped_slots.clear()
+        if self.readers:
+            return
+        self._free_dropped()
         if self.dirty:
             rows = list(self.subtree(self.dirty))
             self._propagate(rows)
@@ -125,6 +139,11 @@ class Hierarchy:
             row, indices = self._moved_instances.popitem()
             self._place_instances(row, distinct(np.concatenate(indices)))
         self.items.bvh.commit()
+
+    def _free_dropped(self) -> None:
+        if self._dropped_slots:
+            self.items.free(np.concatenate(self._dropped_slots))
+            self._dropped_slots, self._dropped_count = [], 0
 
     def _link(self, row: int, parent: int) -> None:
         self.parent[row], self.depth[row] = parent, self.depth[parent] + 1
@@ -146,13 +165,17 @@ class Hierarchy:
             slots_of = [self.slots[row] for row in rows]
             slots, owners = np.concatenate(slots_of), np.repeat(rows, [len(each) for each in slots_of])
             shown = self.shown[owners]
-            self.items.place(slots[shown], self.world[owners[shown]])
+            self.items.place(slots[shown], self.world[owners[shown]], self._local_boxes(slots[shown], owners[shown]))
             self.items.hide(slots[~shown])
 
     def _place_instances(self, row: int, which: Array | slice) -> None:
         slots = self.slots[row][which]
         if self.shown[row]:
             worlds = self.instances[row][which].reshape(-1, 4) @ self.world[row]
-            self.items.place(slots, worlds.reshape(-1, 4, 4))
+            self.items.place(slots, worlds.reshape(-1, 4, 4), self._local_boxes(slots, np.array([row])))
         else:
             self.items.hide(slots)
+
+    def _local_boxes(self, slots: Array, rows: Array) -> Array:
+        given = self.box[rows]
+        return np.where(np.isnan(given), self.items.mesh_boxes(slots), given) + self.margin[rows, None]

@@ -1,8 +1,9 @@
 """How surfaces look: colours, textures, materials and the scene's light."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,10 +31,10 @@ def color_bytes(value: ArrayLike, what: str, count: int) -> Array:
 
 
 class Texture:
-    """An immutable (height, width, 3 or 4) uint8 image. Row 0 is the top, at v = 0, as in glTF."""
+    """An immutable (height, width, 3 or 4) uint8 image, or a Pillow one. Row 0 is the top, at v = 0, as in glTF."""
 
     def __init__(self, pixels: ArrayLike, *, wrap: Wrap | tuple[Wrap, Wrap] = "repeat", smooth: bool = True) -> None:
-        image = np.array(pixels, order="C")
+        image = np.array(pixels.convert("RGBA") if hasattr(pixels, "convert") else pixels, order="C")
         if image.dtype != np.uint8 or image.shape[2:] not in ((3,), (4,)) or not image.size:
             raise ValueError(
                 f"a texture must be uint8 of shape (height, width, 3 or 4), not {image.dtype} {image.shape}"
@@ -43,6 +44,16 @@ class Texture:
         if len(self.wrap) != 2 or not set(self.wrap) <= set(get_args(Wrap)):
             raise ValueError(f"wrap must be one of {', '.join(get_args(Wrap))}, or a pair of them, not {wrap!r}")
         self.smooth = smooth
+
+
+class Shader:
+    """A game's own GLSL for meshes that the library draws. `uniforms` may be changed at any time."""
+
+    def __init__(self, vertex: str, fragment: str, uniforms: Mapping[str, Any] | None = None) -> None:
+        if not (isinstance(vertex, str) and isinstance(fragment, str)):
+            raise TypeError("a shader's vertex and fragment must be GLSL source, as strings")
+        self.vertex, self.fragment = vertex, fragment
+        self.uniforms = dict(uniforms or {})
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,7 @@ class Material:
     double_sided: bool = False
     unlit: bool = False
     point_size: float = 1.0
+    shader: Shader | None = None
 
     def __post_init__(self) -> None:
         alpha = self.rgba[3]
@@ -69,6 +81,8 @@ class Material:
             raise ValueError(f"alpha_mode must be one of {', '.join(get_args(AlphaMode))}, not {self.alpha_mode!r}")
         if not isinstance(self.texture, Texture | None):
             raise TypeError(f"texture must be an occlude.Texture, not {type(self.texture).__name__}")
+        if not isinstance(self.shader, Shader | None):
+            raise TypeError(f"shader must be an occlude.Shader, not {type(self.shader).__name__}")
         if not 0 <= self.alpha_cutoff < np.inf:
             raise ValueError(f"alpha_cutoff must be 0 or more, not {self.alpha_cutoff}")
         if not 0 < self.point_size < np.inf:

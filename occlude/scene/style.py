@@ -1,20 +1,35 @@
-"""Everything about a mesh and its material that needs a GL state of its own."""
+"""Everything about an item that needs a GL state, or a treatment, of its own."""
 
 from typing import NamedTuple
 
-from .material import Material, Texture
+from .material import Material, Shader, Texture
 from .mesh import Mesh
+
+# How an item is drawn. The two kinds that go last, far to near, are the odd ones.
+MESH, BLENDED_MESH, CALL, TRANSPARENT_CALL, UNDRAWN = range(5)
 
 
 class Style(NamedTuple):
-    mode: str
-    texture: Texture | None
-    blended: bool
-    alpha_cutoff: float | None
-    double_sided: bool
-    shading: str  # "smooth", "flat" or "unlit"
-    vertex_colors: bool
-    point_size: float
+    kind: int
+    layers: int = 1
+    never_cull: bool = False
+    mode: str = "triangles"
+    texture: Texture | None = None
+    shader: Shader | None = None
+    alpha_cutoff: float | None = None
+    double_sided: bool = False
+    shading: str = "unlit"  # or "smooth" or "flat"
+    vertex_colors: bool = False
+    point_size: float = 1.0
+
+    @property
+    def blended(self) -> bool:
+        return self.kind == BLENDED_MESH
+
+    @property
+    def foreign(self) -> bool:
+        """Whether shaders other than the library's may place its vertices."""
+        return self.kind in (CALL, TRANSPARENT_CALL) or self.shader is not None
 
     @property
     def reach(self) -> float:
@@ -22,12 +37,15 @@ class Style(NamedTuple):
         return 0.0 if self.mode == "triangles" else self.point_size / 2 + 1
 
 
-def style_of(mesh: Mesh, material: Material) -> Style:
+def style_of(mesh: Mesh, material: Material, layers: int, never_cull: bool) -> Style:
     unlit = material.unlit or mesh.mode != "triangles"
     return Style(
+        BLENDED_MESH if material.alpha_mode == "blend" else MESH,
+        layers,
+        never_cull,
         mesh.mode,
         material.texture,
-        material.alpha_mode == "blend",
+        material.shader,
         material.alpha_cutoff if material.alpha_mode == "mask" else None,
         material.double_sided,
         "unlit" if unlit else "flat" if mesh.normals is None else "smooth",

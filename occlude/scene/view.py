@@ -47,6 +47,11 @@ class Sighting(NamedTuple):
         return Sighting(*map(np.concatenate, zip(self, other, strict=True)))
 
 
+def unsighted(nodes: Array) -> Sighting:
+    """For nodes that are drawn wherever they are."""
+    return Sighting(nodes, np.zeros(len(nodes)), np.zeros(len(nodes), bool))
+
+
 class View:
     """`reach` is how many pixels past their geometry objects may draw.
 
@@ -85,12 +90,20 @@ class View:
 
         window = _near_window(x, y, w, near, slack)
         pixel = np.abs(from_clip[0, :3]) * (2 / target.width) + np.abs(from_clip[1, :3]) * (2 / target.height)
-        self._padded = self._padding(w, pixel * reach + pixel.max() * SNAP, window, world_error)
         beyond_near = (2 * slack - near) / np.linalg.norm(near[:3])
-        planes = np.array([w + x, w - x, w + y, w - y, near + slack, far + slack, beyond_near])
-        tests = np.concatenate([_reach(planes), np.c_[np.eye(6), window if window is not None else [1e300] * 6]])
-        self._tests = tests @ self._padded
-        self._inside = _reach(-planes[:6]) @ self._padded
+        self._planes = np.array([w + x, w - x, w + y, w - y, near + slack, far + slack, beyond_near])
+        self._overlap = np.eye(6, 7)
+        self._overlap[:, 6] = 1e300 if window is None else window
+        self._use_padding(self._padding(w, pixel * reach + pixel.max() * SNAP, window, world_error))
+
+    def grow_boxes(self, margin: float, per_depth: float) -> None:
+        """Pads all boxes from now on by `margin`, and by `per_depth` for each unit of their depth."""
+        growth = _reach(np.array([[*self.forward * per_depth, margin]]))[0] @ self._padded
+        self._use_padding(self._padded + np.outer([1, 1, 1, 1, 1, 1, 0], growth))
+
+    def _use_padding(self, padded: Array) -> None:
+        self._padded = padded
+        self._tests = np.concatenate([_reach(self._planes), self._overlap]) @ padded
 
     def _padding(self, w: Array, spread: Array, window: Array | None, error: float) -> Array:
         """The 7x7 matrix from (box, 1) in the world to (padded box, 1) around the origin.
@@ -120,7 +133,8 @@ class View:
         return (self._tests[:6, :6] @ boxes.T + self._tests[:6, 6:]).min(axis=0) >= 0
 
     def wholly_in_frustum(self, boxes: Array) -> Array:
-        return (self._inside[:, :6] @ boxes.T + self._inside[:, 6:]).max(axis=0) <= 0
+        outside = _reach(-self._planes[:6]) @ self._padded
+        return (outside[:, :6] @ boxes.T + outside[:, 6:]).max(axis=0) <= 0
 
     def corners(self, boxes: Array) -> Array:
         """(n, 24) float32: the corners to draw with `box_matrix`."""

@@ -1,4 +1,4 @@
-"""A real headless GL context whose queries finish late, as they do on a busy GPU.
+"""A real GL context whose queries finish late, as they do on a busy GPU.
 
 Software GL answers within the frame, which hides the path that hardware takes. Only the answer to
 "is it ready?" is held back; the drawing is the driver's own.
@@ -13,6 +13,7 @@ from functools import partial
 
 import glcontext
 import moderngl
+from _moderngl import DefaultLoader
 
 FUNCTION = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
 RESULT, AVAILABLE, COUNTER_BITS = 0x8866, 0x8867, 0x8864
@@ -31,9 +32,9 @@ class Driver:
     `faults` counts what would have stalled a GPU, or failed on the GL version that is imitated.
     """
 
-    def __init__(self, delay=0):
+    def __init__(self, delay=0, in_window=False):
         backend = glcontext.get_backend_by_name("egl") if sys.platform == "linux" else glcontext.default_backend()
-        self._backend = backend(mode="standalone", glversion=330)
+        self._backend = DefaultLoader() if in_window else backend(mode="standalone", glversion=330)
         self._load = self._backend.load_opengl_function
         self._thunks = {}
         self.frame = 0

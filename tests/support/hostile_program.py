@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+import pytest
 
 import occlude
 from occlude.shapes import place
@@ -20,7 +21,34 @@ def every_style():
     scene.add(CUBE, transform=place((1, 1, 7), -1), material=paint(0, 1, 0, 0.5, double_sided=True))
     scene.add(occlude.Mesh(BALL.positions * 9, mode="points"), material=paint(1, 1, 0, point_size=3))
     scene.add(occlude.Mesh(CUBE.positions * 5, mode="lines"))
+    shader = occlude.Shader(
+        "out vec4 tint; void main() { tint = occlude_data(0); gl_Position = occlude_clip(position); }",
+        "uniform sampler2D image; in vec4 tint; out vec4 c; void main() { c = tint * texture(image, vec2(0.4)); }",
+        {"image": texture},
+    )
+    scene.add(CUBE, transform=place((-2, 0, 6)), material=occlude.Material(shader=shader), data=(1, 0.5, 1, 1))
     return scene
+
+
+def check_callables(driver, renderer, before, unchanged):
+    """They see the host's state, and it survives their changing it and raising."""
+    seen = []
+
+    def careless(call):
+        seen.append(changes(before, snapshot(driver)))
+        driver.call("glUseProgram", 0)
+        driver.call("glDepthMask", True)
+        if call.node.name == "raises":
+            raise ZeroDivisionError
+
+    for options in ({}, {"transparent": True}, {"never_cull": True}, {"never_cull": True, "order": -1}):
+        node = renderer.scene.add(careless, bounds=[(-1, -1, 8), (1, 1, 9)], **options)
+        unchanged(renderer.draw(look(), perspective()))
+        node.name = "raises"
+        with pytest.raises(ZeroDivisionError):
+            renderer.draw(look(), perspective())
+        unchanged(node.remove())
+    assert seen == [{}] * 8, seen
 
 
 def main():
@@ -50,6 +78,7 @@ def main():
         unchanged(renderer.draw(look(), perspective()))
         unchanged(ring.begin_frame())
         unchanged(ring.query([(0, 0, 0)], [(1, 1, 1)], look(), perspective()))
+    check_callables(driver, renderer, before, unchanged)
     unchanged(renderer.release())
     unchanged(ring.release())
     assert not driver.faults

@@ -72,9 +72,10 @@ class Stage:
         self.scene = scene or occlude.Scene()
         self.target = Target(driver.ctx)
         self.renderer = occlude.Renderer(self.scene, driver.ctx, engine, **options)
-        self.truth = occlude.Renderer(self.scene, driver.ctx, "none")
+        self.truth = occlude.Renderer(self.scene, driver.ctx, "none", layers=self.renderer.layers)
         self.view, self.projection = look(), perspective()
         self.prepare = lambda: None  # runs after the clear, before each of the two draws
+        self.culling = False  # whether the draw in progress is the culled one
         self.tied_pixels = 0  # how many may differ in colour, where surfaces tie in depth
 
     def retarget(self, size=(160, 120), samples=0):
@@ -93,10 +94,12 @@ class Stage:
         self.truth.draw(self.view, self.projection)
         true_color, true_depth = self.target.read()
         self._clear()
+        self.culling = True
         with self.driver.watching():
             self.stats, primitives = self.driver.count_primitives(
                 lambda: self.renderer.draw(self.view, self.projection)
             )
+        self.culling = False
         self.triangles = primitives - 12 * self.stats.boxes
         self.color, self.depth = self.target.read()
         self.driver.end_frame()

@@ -1,4 +1,4 @@
-uniform sampler2D image;
+uniform sampler2D occlude_texture;
 uniform float alpha_cutoff;
 uniform float screen_handedness;  // -1 where the view or the window's origin mirrors the picture
 
@@ -24,10 +24,10 @@ void main() {
 #endif
     fragment = color;
 #if TEXTURED
-    fragment *= texture(image, texture_position);
+    fragment *= texture(occlude_texture, texture_position);
 #endif
 #if FLAT
-    fragment.rgb *= brightness(screen_handedness * cross(normalize(dFdx(place)), normalize(dFdy(place))));
+    fragment.rgb *= brightness(screen_handedness * normalize(cross(normalize(dFdx(place)), normalize(dFdy(place)))));
 #elif SMOOTH && DOUBLE_SIDED
     fragment.rgb *= gl_FrontFacing ? sides.x : sides.y;
 #endif

@@ -1,0 +1,49 @@
+"""Per-item rows that vertex shaders read by slot."""
+
+import numpy as np
+
+from ..errors import ContextError
+from ..gl import enums as GL
+from ..gl.context import Context
+from ..scene.arrays import Array
+from ..scene.items import Items
+from .buffers import patch
+
+_GAP = 256  # unchanged rows that are cheaper to upload than to skip with another call
+
+
+class Table:
+    """A buffer texture that follows one of the items' columns."""
+
+    def __init__(self, context: Context, unit: int, texel_format: int) -> None:
+        self._context, self._unit, self._format = context, unit, texel_format
+        self._buffer = context.ctx.buffer(reserve=4, dynamic=True)
+        self._texture = context.api.create(context.api.GenTextures)
+        self._version, self._row_bytes = -1, 0
+
+    def update(self, items: Items, rows: Array) -> None:
+        row_bytes = rows[0].nbytes
+        if row_bytes != self._row_bytes or self._buffer.size < items.used * row_bytes:
+            self._upload_all(rows, items.used)
+        elif items.version != self._version and len(changed := (items.written > self._version).nonzero()[0]):
+            breaks = (np.diff(changed) > _GAP).nonzero()[0]
+            for first, last in zip([changed[0], *changed[breaks + 1]], [*changed[breaks], changed[-1]], strict=True):
+                patch(self._context, self._buffer, int(first) * row_bytes, rows[first : last + 1])
+        self._version, self._row_bytes = items.version, row_bytes
+
+    def bind(self) -> None:
+        self._context.state.texture(self._unit, GL.TEXTURE_BUFFER).set(self._texture)
+
+    def release(self) -> None:
+        self._context.api.delete(self._context.api.DeleteTextures, self._texture)
+        self._buffer.release()
+
+    def _upload_all(self, rows: Array, used: int) -> None:
+        api = self._context.api
+        if used > (limit := api.integer(GL.MAX_TEXTURE_BUFFER_SIZE) * 16 // rows[0].nbytes):
+            raise ContextError(f"{used - 1} objects are over this driver's limit of {limit - 1}")
+        self._buffer.orphan(rows[:limit].nbytes)
+        self._buffer.write(rows[:used])
+        self.bind()
+        self._context.state.active_texture.set(GL.TEXTURE0 + self._unit)
+        api.TexBuffer(GL.TEXTURE_BUFFER, self._format, self._buffer.glo)

@@ -1,0 +1,138 @@
+"""What can be known about pyglet's groups: where they put vertices, and what state they set."""
+
+from typing import Any, NamedTuple
+
+import pyglet
+from pyglet.graphics import Group, ShaderGroup, TextureGroup
+from pyglet.model import MaterialGroup, TexturedMaterialGroup
+
+from ..gl import enums as GL
+from ..gl.api import Api
+
+Chain = tuple[Any, ...]  # a group's ancestors and itself, outermost first
+
+# How far a draw may be culled, from least to most.
+ALWAYS, IN_ORDER, OPAQUE = range(3)
+
+_MODEL_METHODS = {MaterialGroup.set_state, TexturedMaterialGroup.set_state}
+_STOCK_METHODS = _MODEL_METHODS | {
+    method for kind in (Group, ShaderGroup, TextureGroup) for method in (kind.set_state, kind.unset_state)
+}
+
+
+class Trust(NamedTuple):
+    """A promise that vertices end up at projection x view x matrix x position."""
+
+    position: str | None
+    margin: float = 0.0
+    opaque: bool = False
+
+
+class Placement(NamedTuple):
+    trust: Trust
+    matrix_group: Any  # the group whose `matrix` applies, or None
+
+
+def is_stock(group: Any) -> bool:
+    """Whether it only binds a program, a texture and a model matrix, by pyglet's own code."""
+    methods = (getattr(method, "__func__", None) for method in (group.set_state, group.unset_state))
+    return all(method in _STOCK_METHODS for method in methods)
+
+
+def _is_model(group: Any) -> bool:
+    return is_stock(group) and type(group).set_state in _MODEL_METHODS
+
+
+class Placements:
+    """Finds out where a chain of groups puts its vertices."""
+
+    def __init__(self, trusted: dict[Any, Trust]) -> None:
+        self._trusted = trusted
+        self._model_programs = (pyglet.model.get_default_shader(), pyglet.model.get_default_textured_shader())
+        self._plain_program = pyglet.graphics.get_default_shader()
+
+    def is_trusted(self, group: Any) -> bool:
+        return bool(self._trusted) and (group in self._trusted or getattr(group, "program", None) in self._trusted)
+
+    def is_plain_model(self, chain: Chain) -> bool:
+        return len(chain) == 1 and _is_model(chain[0]) and chain[0].program in self._model_programs
+
+    def of(self, chain: Chain, has_bounds: bool) -> Placement | None:
+        all_stock = True
+        for group in reversed(chain):
+            program, all_stock = getattr(group, "program", None), all_stock and is_stock(group)
+            if self.is_trusted(group):
+                return Placement(self._trusted.get(group) or self._trusted[program], _matrix_group(chain))
+            if all_stock and program in self._model_programs and _is_model(group):
+                return Placement(Trust("POSITION"), group)
+            if all_stock and program is self._plain_program:
+                return Placement(Trust("position"), None)
+            if program is not None:
+                break
+        return Placement(Trust(None), _matrix_group(chain)) if has_bounds else None
+
+
+def _matrix_group(chain: Chain) -> Any:
+    return next((group for group in reversed(chain) if hasattr(group, "matrix")), None)
+
+
+def binds_texture(model_group: Any) -> bool:
+    return type(model_group).set_state is TexturedMaterialGroup.set_state
+
+
+class Cursor:
+    """Sets and unsets groups as a Batch would on its way from one to the next."""
+
+    def __init__(self) -> None:
+        self._chain: Chain = ()
+
+    def move_to(self, chain: Chain) -> None:
+        while any(old is not new for old, new in zip(self._chain, (*chain, None), strict=False)):
+            *rest, last = self._chain
+            self._chain = tuple(rest)
+            last.unset_state()
+        for group in chain[len(self._chain) :]:
+            group.set_state()
+            self._chain += (group,)
+
+
+class Pipeline(NamedTuple):
+    """The GL state that decides whether a hidden draw can be left out, and a visible one moved."""
+
+    depth_function: int  # 0 where depth does not decide alone
+    blends: bool
+    replaces: bool  # writes all of depth and colour
+    where: tuple[Any, ...]
+
+    @classmethod
+    def read(cls, api: Api, camera: Any) -> "Pipeline":
+        unusual = (GL.STENCIL_TEST, GL.DEPTH_CLAMP, GL.POLYGON_OFFSET_FILL)
+        by_depth = (
+            api.IsEnabled(GL.DEPTH_TEST)
+            and not any(map(api.IsEnabled, unusual))
+            and api.integer(GL.POLYGON_MODE) == GL.FILL
+        )
+        writes = api.integer(GL.DEPTH_WRITEMASK) and all(api.integers(GL.COLOR_WRITEMASK))
+        scissor = api.IsEnabled(GL.SCISSOR_TEST) and tuple(api.integers(GL.SCISSOR_BOX))
+        return cls(
+            api.integer(GL.DEPTH_FUNC) if by_depth else 0,
+            bool(api.IsEnabled(GL.BLEND)),
+            bool(writes) and not api.IsEnabled(GL.COLOR_LOGIC_OP),
+            (
+                api.integer(GL.DRAW_FRAMEBUFFER_BINDING),
+                *api.integers(GL.VIEWPORT),
+                *api.floats(GL.DEPTH_RANGE)[:2],
+                scissor,
+                camera,
+            ),
+        )
+
+    @property
+    def tests_greater(self) -> bool:
+        return self.depth_function in (GL.GREATER, GL.GEQUAL)
+
+    def treatment(self, around: "Pipeline", promised_opaque: bool) -> int:
+        """For a draw in this state, when the query boxes are drawn in the state `around` it."""
+        if self.where != around.where or not (self.tests_greater or self.depth_function in (GL.LESS, GL.LEQUAL)):
+            return ALWAYS
+        return OPAQUE if self.replaces and (promised_opaque or not self.blends) else IN_ORDER

@@ -1,0 +1,273 @@
+"""Nodes: the handles through which users edit the hierarchy."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import boxes
+from .arrays import NOTHING, Array, frozen
+from .content import Content, Drawable, checked_box, checked_data, checked_layers
+from .hierarchy import Hierarchy
+from .material import Material, color_bytes
+from .matrices import affine, affine_stack
+from .mesh import Mesh
+
+T = TypeVar("T")
+_EMPTY = Content()
+
+
+class NodeTable(Hierarchy):
+    """A hierarchy that knows each row's handle."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.nodes: dict[int, Node] = {}
+        self.passes: dict[int, Node] = {}  # the callables that are never culled, oldest first
+
+    def row_of(self, node: Node, what: str) -> int:
+        if not isinstance(node, Node):
+            raise TypeError(f"{what} must be a node, not {type(node).__name__}")
+        if node._table is not self:
+            raise ValueError(f"{what} belongs to another scene")
+        return node._row
+
+    def nodes_below(self, row: int) -> list[Node]:
+        return [self.nodes[child] for child in self.children.get(row, ())]
+
+    def bounds_of(self, bvh_nodes: Array) -> tuple[Array, Array]:
+        self.update()
+        shown = self.items.bvh.occupied(bvh_nodes)
+        return boxes.to_corners(self.items.bvh.boxes[shown].max(axis=0) if len(shown) else np.zeros(6))
+
+
+class _Option(Generic[T]):
+    """A field of a node's content as an attribute of the node."""
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, node: Node, _: type | None = None) -> T:
+        return self if node is None else getattr(node._content, self._name)
+
+    def __set__(self, node: Node, value: T) -> None:
+        node._change(**{self._name: value})
+
+
+class Node:
+    """A group, mesh, callable or volume, made by `Scene.add`. Arrays that it returns are read-only."""
+
+    __slots__ = ("__weakref__", "_content", "_data", "_index", "_table", "name")
+
+    drawable: _Option[Drawable | None] = _Option()
+    material: _Option[Material] = _Option()
+    margin: _Option[float] = _Option()
+    transparent: _Option[bool] = _Option()
+    never_cull: _Option[bool] = _Option()
+    order: _Option[int] = _Option()
+
+    def __init__(self, table: NodeTable, row: int, name: str | None) -> None:
+        self.name = name
+        self._table, self._index, self._content = table, row, _EMPTY
+        self._data: Array | None = None
+        table.nodes[row] = self
+
+    @property
+    def removed(self) -> bool:
+        return not self._index
+
+    def remove(self) -> None:
+        """Removes this node and all below it. Their handles raise an error from then on."""
+        for row in self._table.remove(self._row):
+            self._table.passes.pop(row, None)
+            node = self._table.nodes.pop(row)
+            node._index, node._content = 0, _EMPTY
+
+    @property
+    def transform(self) -> Array:
+        """From this node's space to its parent's."""
+        return frozen(self._table.local[self._row].copy())
+
+    @transform.setter
+    def transform(self, matrix: ArrayLike) -> None:
+        row = self._row
+        self._table.local[row] = affine(matrix, "transform")
+        self._table.dirty.add(row)
+
+    @property
+    def world_transform(self) -> Array:
+        return frozen(self._table.world_of(self._row))
+
+    @property
+    def visible(self) -> bool:
+        """False hides this node and all below it."""
+        return bool(self._table.visible[self._row])
+
+    @visible.setter
+    def visible(self, visible: bool) -> None:
+        if bool(visible) != self.visible:
+            self._table.visible[self._row] = bool(visible)
+            self._table.dirty.add(self._row)
+
+    @property
+    def parent(self) -> Node | None:
+        """Setting it keeps `transform`, so the node moves with its new parent."""
+        return self._table.nodes.get(self._table.parent[self._row])
+
+    @parent.setter
+    def parent(self, parent: Node | None) -> None:
+        self._table.reparent(self._row, 0 if parent is None else self._table.row_of(parent, "parent"))
+
+    @property
+    def children(self) -> list[Node]:
+        return self._table.nodes_below(self._row)
+
+    @property
+    def mesh(self) -> Mesh | None:
+        """The `drawable`, if that is a mesh."""
+        return self._content.drawable if isinstance(self._content.drawable, Mesh) else None
+
+    @mesh.setter
+    def mesh(self, mesh: Mesh | None) -> None:
+        self._change(drawable=mesh)
+
+    @property
+    def bounds(self) -> tuple[Array, Array] | None:
+        """The low and high corner in the node's own space: those given, or else its mesh's."""
+        box = self.mesh.box if self._content.box is None and self.mesh else self._content.box
+        return None if box is None else boxes.to_corners(box)
+
+    @bounds.setter
+    def bounds(self, bounds: ArrayLike | None) -> None:
+        self._change(box=checked_box(bounds))
+
+    @property
+    def world_bounds(self) -> tuple[Array, Array]:
+        """The low and high corner of what is shown at and below this node."""
+        return self._table.bounds_of(self._table.slots_below(self._row))
+
+    @property
+    def layers(self) -> int:
+        """A mask; a renderer draws the node if its own shares a bit. Setting it sets all below too."""
+        return self._content.layers
+
+    @layers.setter
+    def layers(self, layers: int) -> None:
+        layers = checked_layers(layers)
+        for row in self._table.subtree([self._row]):
+            self._table.nodes[row]._change(layers=layers)
+
+    @property
+    def data(self) -> Array | None:
+        """A row of numbers for each object, which a `Shader` reads with `occlude_data`."""
+        return self._data
+
+    @data.setter
+    def data(self, data: ArrayLike | None) -> None:
+        self._data = checked_data(data, self._copies)
+        self._dress(self._content)
+
+    @property
+    def _row(self) -> int:
+        if not self._index:
+            raise ValueError(f"{self!r} has been removed from its scene")
+        return self._index
+
+    @property
+    def _copies(self) -> int:
+        stack = self._table.instances.get(self._row)
+        return 1 if stack is None else len(stack)
+
+    @staticmethod
+    def _check(content: Content) -> None:
+        """Raises if this kind of node cannot have that content."""
+
+    def _change(self, **fields: Any) -> None:
+        content = replace(self._content, **fields)
+        self._check(content)
+        self._dress(content)
+
+    def _dress(self, content: Content) -> None:
+        table, row, batch = self._table, self._row, content.batch
+        if batch is None:
+            table.set_slots(row, NOTHING)
+        else:
+            if len(table.slots[row]) != self._copies or batch != self._content.batch:
+                table.set_slots(row, table.items.take(self._copies, *batch, row))
+            table.items.paint(table.slots[row], self._rgba(content.material), self._data)
+            table.set_box(row, content.box, content.margin)
+        if content.is_pass:
+            table.passes[row] = self
+        else:
+            table.passes.pop(row, None)
+        self._content = content
+
+    def _rgba(self, material: Material) -> Array:
+        return material.rgba
+
+    def __repr__(self) -> str:
+        kind, function = type(self).__name__, getattr(self._content.drawable, "__qualname__", None)
+        return (
+            f"<{kind} {self.name!r}>" if self.name else f"<{kind} of {function}>" if function else f"<unnamed {kind}>"
+        )
+
+
+class Instances(Node):
+    """Many copies of one mesh, made by `Scene.add_many`."""
+
+    __slots__ = ("_tints",)
+    _tints: Array | None
+
+    @property
+    def count(self) -> int:
+        return self._copies
+
+    @property
+    def transforms(self) -> Array:
+        """(n, 4, 4), from each instance's space to this node's. Setting it may change n."""
+        return frozen(self._table.instances[self._row].copy())
+
+    @transforms.setter
+    def transforms(self, transforms: ArrayLike) -> None:
+        old, new = self._table.instances[self._row], affine_stack(transforms, "transforms")
+        if len(new) == len(old):
+            moved = (new != old).reshape(-1, 16).any(axis=1).nonzero()[0]
+            self._table.move_instances(self._row, moved, new[moved])
+            return
+        if self._tints is not None or self._data is not None:
+            raise ValueError(f"there are colors or data for {len(old)}, not {len(new)}: set them to None first")
+        self._table.instances[self._row] = new
+        self._dress(self._content)
+
+    def move(self, indices: ArrayLike, transforms: ArrayLike) -> None:
+        """Sets the transforms of some instances, given by number or by a mask."""
+        chosen = np.asarray(indices)
+        new = affine_stack(transforms, "transforms") if chosen.ndim else affine(transforms, "transform")[None]
+        chosen = chosen.nonzero()[0] if chosen.dtype == bool and chosen.shape == (self.count,) else chosen.ravel()
+        if chosen.size and (chosen.dtype.kind not in "iu" or chosen.min() < 0 or chosen.max() >= self.count):
+            raise ValueError(f"indices are out of range: they must be a mask, or from 0 to {self.count - 1}")
+        if len(chosen) != len(new):
+            raise ValueError(f"there are {len(chosen)} indices but {len(new)} transforms")
+        self._table.move_instances(self._row, chosen.astype(np.intp), new)
+
+    @property
+    def colors(self) -> Array | None:
+        """(n, 4) factors on the material's colour."""
+        return None if self._tints is None else frozen(self._tints / 255)
+
+    @colors.setter
+    def colors(self, colors: ArrayLike | None) -> None:
+        count = self.count
+        self._tints = None if colors is None else color_bytes(colors, "colors", count)
+        self._dress(self._content)
+
+    @staticmethod
+    def _check(content: Content) -> None:
+        if not isinstance(content.drawable, Mesh):
+            raise TypeError(f"instances need an occlude.Mesh, not {type(content.drawable).__name__}")
+
+    def _rgba(self, material: Material) -> Array:
+        return material.rgba if self._tints is None else np.rint(self._tints * (material.rgba / 255))
