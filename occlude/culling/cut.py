@@ -20,6 +20,7 @@ class Cut:
         self.is_open: Array = np.array([True, False])  # node 0, the parent of the roots, always is
         self.hidden_since: Array = np.zeros(2, np.int32)  # start of its unbroken run of failed tests
         self.tested_at: Array = np.zeros(2, np.int32)
+        self.opened_at: Array = np.zeros(2, np.int32)
         self.in_view_at: Array = np.zeros(2, np.int32)
         self.watched_at: Array = np.zeros(2, np.int32)
         self._renewed_at: Array = np.zeros(2, np.int32)  # the first frame whose tests tell about it
@@ -36,7 +37,15 @@ class Cut:
 
     def follow_hierarchy(self) -> None:
         if len(self.is_open) < len(self.bvh.parent):
-            for name in ("is_open", "hidden_since", "tested_at", "in_view_at", "watched_at", "_renewed_at"):
+            for name in (
+                "is_open",
+                "hidden_since",
+                "tested_at",
+                "opened_at",
+                "in_view_at",
+                "watched_at",
+                "_renewed_at",
+            ):
                 setattr(self, name, grown_in_middle(getattr(self, name), len(self.bvh.parent)))
         if self.bvh.structure_version > self._version:
             self._follow_structure()
@@ -60,7 +69,8 @@ class Cut:
     def open(self, nodes: Array) -> None:
         """Opens those that are closed members. Nothing is known about their children."""
         nodes = nodes[self.is_open[self.bvh.parent[nodes]] & ~self.is_open[nodes]]
-        self.is_open[nodes], self.hidden_since[nodes], self.in_view_at[nodes] = True, 0, self.frame
+        self.is_open[nodes], self.hidden_since[nodes] = True, 0
+        self.opened_at[nodes] = self.in_view_at[nodes] = self.frame
         inner = nodes[nodes < 0]
         self._opened = np.concatenate([self._opened, inner])
         self.hidden_since[self.bvh.children(inner)] = 0

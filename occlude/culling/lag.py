@@ -16,7 +16,7 @@ class Lag:
         self._cut = cut
         self._last: View | None = None
         self._speed = 0.0
-        self._moving_until = 0
+        self._answered: View | None = None
 
     def begin_frame(self, view: View, latency: int, typical_depth: float) -> None:
         """Grows the boxes by where the camera may be when their answers arrive."""
@@ -28,15 +28,14 @@ class Lag:
             self._cut.forget()
             step = 0.0
         self._speed = max(step, self._speed * SPEED_MEMORY)
-        if step or not np.array_equal(view.matrix, last.matrix):
-            self._moving_until = self._cut.frame + latency
         if travel := self._speed * (latency + 1):
             # What lies far behind an edge comes out faster than the camera moves.
             view.grow_boxes(travel, min(PARALLAX * travel / typical_depth, 0.1))
 
+    def note_answer(self, view: View) -> None:
+        self._answered = view
+
     def trusted(self, nodes: Array, view: View) -> Array:
-        """A mask of the nodes that were found hidden, and whose answers covered all of them."""
+        """A mask of the nodes that were found hidden, in all that is on screen of them."""
         hidden = self._cut.hidden_since[nodes] > 0
-        if self._cut.frame <= self._moving_until:  # what was off screen then may be on screen now
-            hidden &= view.wholly_in_frustum(self._cut.bvh.boxes[nodes])
-        return hidden
+        return hidden & ~view.shows_more_of(self._cut.bvh.boxes[nodes], self._answered or view)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..scene.arrays import NOTHING, Array
 from ..scene.bvh import COST, Bvh
-from ..scene.view import Sighting, View
+from ..scene.view import Sighting, View, unsighted
 from .cut import Cut
 
 QUERY_COST = 200
@@ -20,7 +20,8 @@ LEAK_FLOOR = 20_000  # no node need be split below this
 BLIND_SPLIT_STAKE, MOST_BLIND_NODES = 2000, 768
 FIRST_WAVE = 64  # untested nodes
 MATURE = 64  # frames hidden, beyond which a node is no less likely to appear
-FEWEST_PROBES, MOST_PROBES, PROBE_REST = 8, 512, 3
+FEWEST_PROBES, MOST_PROBES = 8, 512
+SHORTEST_REST, LONGEST_REST = 3, 32  # frames between probes of one node
 WATCH_FRAMES = 60
 CUT_PARALLAX = 0.25  # a jump of this share of the typical distance in view is a camera cut
 
@@ -56,7 +57,7 @@ class Planner:
         self._origin: Array | None = None
         self.typical_depth = np.inf
         self._closed_lately = 0
-        self._open_in_view = NOTHING
+        self._open_in_view = unsighted(NOTHING)
 
     def begin_frame(self) -> None:
         self.cut.begin_frame()
@@ -78,7 +79,7 @@ class Planner:
         self._origin = view.origin
         seen = self.sight(cut.members(), view)
         is_open = cut.is_open[seen.nodes]
-        self._open_in_view = seen.nodes[is_open & ~seen.touching]
+        self._open_in_view = seen.where((is_open & ~seen.touching).nonzero()[0])
         predicted = seen.where((is_open & (seen.nodes > 0)).nonzero()[0])
         is_cold = not len(predicted.nodes)
         opened, closed = self.refine(seen.where((~is_open).nonzero()[0]), view)
@@ -147,17 +148,22 @@ class Planner:
 
     def probes(self) -> Array:
         """The open nodes to test this frame. They are few unless they keep turning out hidden."""
-        cut, bvh, nodes = self.cut, self._bvh, self._open_in_view
+        cut, bvh, (nodes, depth, _) = self.cut, self._bvh, self._open_in_view
         budget = min(FEWEST_PROBES + 4 * self._closed_lately, MOST_PROBES)
         self._closed_lately = self._closed_lately * 2 // 3
         inner = nodes[nodes < 0]
         children = bvh.children(inner)
         settled = (cut.in_view_at[children] < cut.frame) | (cut.hidden_since[children] > 0)
-        inner = inner[settled.all(axis=1) & (bvh.load[inner, COST] <= self._leak_limit)]
-        nodes = np.concatenate([nodes[nodes > 0], inner])
+        eligible = nodes > 0
+        eligible[nodes < 0] = settled.all(axis=1) & (bvh.load[inner, COST] <= self._leak_limit)
+        nodes, depth = nodes[eligible], depth[eligible]
         rested = cut.frame - cut.tested_at[nodes]
         watched = cut.watched_at[nodes] > max(cut.frame - WATCH_FRAMES, 0)
-        always, others = nodes[watched], nodes[~watched & (rested >= PROBE_REST)]
+        # A box that fills the screen is dear to test, so the longer it has been open the longer it rests.
+        size = bvh.boxes.take(nodes, axis=0).sum(axis=1)
+        on_screen = (size / np.maximum(depth, size + 1e-300)) ** 2
+        rest = np.minimum((cut.frame - cut.opened_at[nodes]) / 2, LONGEST_REST * on_screen)
+        always, others = nodes[watched], nodes[~watched & (rested >= np.maximum(rest, SHORTEST_REST))]
         if len(always) > MOST_PROBES:
             always = always[cut.tested_at[always].argpartition(MOST_PROBES)[:MOST_PROBES]]
         if len(others) > budget:

@@ -81,7 +81,7 @@ class QueryEngine(Engine):
     def _issue(self, tests: Tests, view: View, stats: FrameStats) -> Gates:
         with self._ring.issuing(len(tests.counts)) as batch:
             gates = Gates(batch, stats, lambda: self._learn(self._ring.poll()))
-            batch.tag = tests, gates
+            batch.tag = tests, gates, view
             self._boxes.query(view, self._bvh.boxes.take(tests.nodes, axis=0), tests.counts.tolist(), batch.names)
         stats.queries += len(batch.names)
         stats.boxes += len(tests.nodes)
@@ -121,7 +121,9 @@ class QueryEngine(Engine):
 
     def _learn(self, answered: list[Batch]) -> None:
         for batch in answered:
-            tests, gates = batch.tag
+            tests, gates, view = batch.tag
             batch.tag = None
             gates.settle()
+            if self._lag:
+                self._lag.note_answer(view)
             self._planner.learn(tests, batch.passed)

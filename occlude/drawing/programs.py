@@ -72,7 +72,9 @@ class GameProgram(Program):
             if binding := _texture_binding(value, texture_names):
                 state.texture(unit, binding[0]).set(binding[1])
                 state.sampler(unit).set(0)
-                value, unit = unit, unit + 1
+                self._context.api.Uniform1i(uniform.location, unit)
+                unit += 1
+                continue
             try:
                 data = np.asarray(value, {"f": "f4", "d": "f8", "I": "u4"}.get(uniform.fmt[-1], "i4"))
                 if data.size != uniform.dimension * uniform.array_length:

@@ -44,7 +44,6 @@ _SIGNATURES = {
     "DepthMask": "-b",
     "Disable": "-u",
     "Disablei": "-uu",
-    "DrawArrays": "-uii",
     "DrawElements": "-uiup",
     "DrawElementsInstancedBaseVertex": "-uiupii",
     "Enable": "-u",

@@ -15,7 +15,7 @@ from ..scene.boxes import to_corners
 from ..scene.content import checked_box
 from ..stats import FrameStats
 from .domains import Tracker
-from .groups import Chain, Cursor, Placements, Trust, is_stock
+from .groups import Chain, Cursor, Placements, Trust, binds_texture, is_stock
 from .members import Member
 from .segment import Segment
 
@@ -190,4 +190,6 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
         depth = len(chain) - 1
         while depth and (is_stock(chain[depth - 1]) or placements.is_trusted(chain[depth - 1])):
             depth -= 1
-        return Member(tracker, chain[depth:], placement, placements.is_plain_model(chain[depth:]))
+        return Member(
+            tracker, chain[depth:], placement, placements.is_plain_model(chain[depth:]), binds_texture(chain[-1])
+        )

@@ -76,8 +76,8 @@ def _matrix_group(chain: Chain) -> Any:
     return next((group for group in reversed(chain) if hasattr(group, "matrix")), None)
 
 
-def binds_texture(model_group: Any) -> bool:
-    return type(model_group).set_state is TexturedMaterialGroup.set_state
+def binds_texture(group: Any) -> bool:
+    return type(group).set_state is TexturedMaterialGroup.set_state
 
 
 class Cursor:

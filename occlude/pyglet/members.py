@@ -26,6 +26,7 @@ class Member:
     chain: Chain  # from the segment's base down
     placement: Placement
     is_model: bool  # whether the chain is just one of pyglet's material groups
+    is_textured: bool
 
 
 class Members:

@@ -1,4 +1,4 @@
-"""Draws chosen vertex lists in the batch's order, with one multi-draw per domain and query."""
+"""Draws chosen vertex lists with one multi-draw per domain and query."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from ..drawing.game import Game
 from ..gl import enums as GL
 from ..gl.api import Api
 from ..scene.arrays import Array, run_lengths, run_starts
-from .groups import Cursor, binds_texture
+from .groups import Cursor
 from .members import Member, Members
 
 
@@ -29,6 +29,7 @@ class MergedDraws(Game):
         api, members = self._api, self._members
         numbers, (starts, sizes) = members.items.owner[slots], members.spans[slots].T
         if not in_order:
+            # Near to far would be slightly faster, but the batch's order settles ties as a Batch does.
             order = np.lexsort((starts, queries, numbers))
             numbers, queries, starts, sizes = numbers[order], queries[order], starts[order], sizes[order]
         call = numbers.astype(np.int64) << 32 | queries
@@ -72,7 +73,7 @@ class MergedDraws(Game):
                     self._model_locations[program] = program.uniforms["model"]["location"]
                 api.UseProgram(program.id)
                 api.ActiveTexture(GL.TEXTURE0)
-            if binds_texture(group):
+            if member.is_textured:
                 api.BindTexture(group.texture.target, group.texture.id)
             api.UniformMatrix4fv(self._model_locations[group.program], 1, False, matrix_at)
         else:

@@ -136,6 +136,15 @@ class View:
         outside = _reach(-self._planes[:6]) @ self._padded
         return (outside[:, :6] @ boxes.T + outside[:, 6:]).max(axis=0) <= 0
 
+    def shows_more_of(self, boxes: Array, earlier: "View") -> Array:
+        """Which boxes may have a part that is on screen now and was not in the earlier view."""
+        then = earlier._planes[:4].copy()
+        then[:, 3] += then[:, :3] @ (self.origin - earlier.origin)
+        a_pixel = self.matrix[:, 3] * (2 / self.target.width)
+        tests = _reach(np.concatenate([-then, self._planes[:4] - then - a_pixel])) @ self._padded
+        outside_then, moved_in = (tests[:, :6] @ boxes.T + tests[:, 6:]).reshape(2, 4, -1) > 0
+        return (outside_then & moved_in).any(axis=0)
+
     def corners(self, boxes: Array) -> Array:
         """(n, 24) float32: the corners to draw with `box_matrix`."""
         to_corners = self._padded[:6].T @ _TO_CORNERS

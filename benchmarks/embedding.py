@@ -1,0 +1,186 @@
+"""Times CulledBatch beside Batch, and callables under each gating. Needs no display."""
+
+import argparse
+import time
+from collections.abc import Callable
+
+import numpy as np
+import pyglet
+
+pyglet.options.headless = True
+
+from bench import print_row  # noqa: E402
+from pyglet import gl  # noqa: E402
+from pyglet.graphics.shader import Shader, ShaderProgram  # noqa: E402
+from support.driver import Driver  # noqa: E402
+from workloads import SIZE, WARM_UP, city, look_at, perspective, walk  # noqa: E402
+
+import occlude  # noqa: E402
+from occlude.pyglet import CulledBatch  # noqa: E402
+
+PASSES = 3
+CONFIG = {
+    "red_size": 8,
+    "green_size": 8,
+    "blue_size": 8,
+    "alpha_size": 8,
+    "depth_size": 24,
+    "major_version": 3,
+    "minor_version": 3,
+}
+VERTEX = """#version 330
+uniform WindowBlock { mat4 projection; mat4 view; } window;
+in vec3 position;
+in float shade;
+out float light;
+void main() { light = shade; gl_Position = window.projection * window.view * vec4(position, 1); }"""
+FRAGMENT = "#version 330\nin float light; out vec4 color; void main() { color = vec4(vec3(light), 1); }"
+
+
+def mat4(array: np.ndarray) -> pyglet.math.Mat4:
+    return pyglet.math.Mat4(*np.ravel(array).tolist())
+
+
+class Street:
+    """3,000 pyglet models: buildings, and props of about 480 triangles."""
+
+    def __init__(self) -> None:
+        self.work = city(11)
+        self.walk = self.work.views
+        self.overview = [look_at([220 + frame, 480, 219], np.array([220.0 + frame, 0, 220])) for frame in range(30)]
+
+    def fill(self, batch: pyglet.graphics.Batch) -> list:
+        program, models = pyglet.model.get_default_shader(), []
+        lists = [[array.ravel().tolist() for array in mesh] for mesh in self.work.meshes]
+        for mesh_id, transform in zip(self.work.mesh_ids[:3000], self.work.transforms, strict=False):
+            positions, normals, indices = lists[mesh_id]
+            count = len(positions) // 3
+            group = pyglet.model.MaterialGroup(pyglet.model.SimpleMaterial(), program)
+            data = {"POSITION": ("f", positions), "NORMAL": ("f", normals), "COLOR_0": ("f", [1] * 4 * count)}
+            vertices = program.vertex_list_indexed(count, gl.GL_TRIANGLES, indices, batch, group, **data)
+            models.append(pyglet.model.Model([vertices], [group], batch))
+            models[-1].matrix = mat4(transform)
+        return models
+
+
+class Voxels:
+    """3,025 chunks of hilly terrain, 8 x 8 columns each, in one group with its own shader."""
+
+    SIDE, CHUNK = 55, 8
+
+    def __init__(self) -> None:
+        x, z = np.indices((self.SIDE * self.CHUNK + 1,) * 2)
+        self.heights = np.rint(9 * np.sin(x / 19) * np.cos(z / 23) + 5 * np.sin(x / 7 + z / 11) + 3 * np.cos(z / 5))
+        self.program = ShaderProgram(Shader(VERTEX, "vertex"), Shader(FRAGMENT, "fragment"))
+        self.walk = walk([220.5, 0, 120], 0.2, 0.6)
+        for frame, view in enumerate(self.walk):
+            ground = self.heights[219:222, 119 + frame // 5 : 123 + frame // 5].max()
+            view[3, 1] -= ground + 1.7
+        self.overview = [look_at([220 + frame, 480, 219], np.array([220.0 + frame, 0, 220])) for frame in range(30)]
+
+    def fill(self, batch: pyglet.graphics.Batch) -> list:
+        if isinstance(batch, CulledBatch):
+            batch.trust(self.program)
+        chunks = []
+        for corner in np.ndindex(self.SIDE, self.SIDE):
+            x, z = np.indices((self.CHUNK,) * 2).reshape(2, -1) + np.c_[list(corner)] * self.CHUNK
+            y, east, south = self.heights[x, z], self.heights[x + 1, z], self.heights[x, z + 1]
+            faces = [
+                [(x, y, z), (x, y, z + 1), (x + 1, y, z + 1), (x + 1, y, z)],
+                [(x + 1, y, z), (x + 1, y, z + 1), (x + 1, east, z + 1), (x + 1, east, z)],
+                [(x + 1, y, z + 1), (x, y, z + 1), (x, south, z + 1), (x + 1, south, z + 1)],
+            ]
+            exists = np.array([y == y, y != east, y != south])
+            quads = np.array(faces).transpose(0, 3, 1, 2)[exists]
+            shades = np.repeat([1, 0.7, 0.5], exists.sum(axis=1) * 4).tolist()
+            indices = (np.arange(len(quads))[:, None] * 4 + [0, 1, 2, 0, 2, 3]).ravel().tolist()
+            data = {"position": ("f", quads.ravel().tolist()), "shade": ("f", shades)}
+            chunks.append(self.program.vertex_list_indexed(len(quads) * 4, gl.GL_TRIANGLES, indices, batch, **data))
+        return chunks
+
+
+class Stopwatch:
+    def __init__(self, late: int) -> None:
+        self.window = pyglet.window.Window(*SIZE, config=gl.Config(**CONFIG))
+        self.window.projection = mat4(perspective())
+        self.driver = Driver(late, in_window=True) if late else None
+        gl.glEnable(gl.GL_DEPTH_TEST)
+        gl.glEnable(gl.GL_CULL_FACE)
+
+    def compare(self, draws: list, views: list[np.ndarray]) -> tuple[list[float], np.ndarray]:
+        """Mean milliseconds of each in its best pass, and (frames, draws) counts of pixels unlike the first's."""
+        unlike = []
+        for view in views:
+            pictures = [self._picture(draw, view) for draw in draws]
+            unlike.append([np.count_nonzero(picture != pictures[0]) for picture in pictures])
+            self._end_frame()
+        passes = [[self._pass(draw, views) for draw in draws] for _ in range(PASSES)]
+        return np.min(passes, axis=0).tolist(), np.array(unlike)
+
+    def _pass(self, draw: Callable, views: list[np.ndarray]) -> float:
+        times = []
+        for view in views:
+            times.append(self._frame(draw, view))
+            self._end_frame()
+        return float(np.mean(times[WARM_UP:]))
+
+    def _frame(self, draw: Callable, view: np.ndarray) -> float:
+        self.window.view = mat4(view)
+        start = time.perf_counter()
+        self.window.clear()
+        draw()
+        gl.glFinish()
+        return (time.perf_counter() - start) * 1e3
+
+    def _picture(self, draw: Callable, view: np.ndarray) -> np.ndarray:
+        self._frame(draw, view)
+        picture = np.zeros(SIZE[::-1], np.uint32)
+        gl.glReadPixels(0, 0, *SIZE, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, picture.ctypes.data)
+        return picture
+
+    def _end_frame(self) -> None:
+        if self.driver:
+            self.driver.end_frame()
+
+
+def batches(stopwatch: Stopwatch) -> None:
+    print_row("world", "view", "Batch", "frustum", "CulledBatch", "lagged", "vs Batch", "vs frustum", "unlike pixels")
+    for world in (Street(), Voxels()):
+        made = [pyglet.graphics.Batch(), CulledBatch(engine="frustum"), CulledBatch(), CulledBatch(gating="lagged")]
+        _kept = [world.fill(batch) for batch in made]
+        for name, views in (("ground", world.walk), ("all in view", world.overview)):
+            times, unlike = stopwatch.compare([batch.draw for batch in made], views)
+            ratios = (f"{other / times[2]:.2f}x" for other in times[:2])
+            print_row(type(world).__name__.lower(), name, *times, *ratios, unlike[:, 2].sum())
+
+
+def callables(stopwatch: Stopwatch) -> None:
+    """The street again, with each model drawn by a callable of its own."""
+    street, scene, window = Street(), occlude.Scene(), stopwatch.window
+    for model, mesh_id in zip(street.fill(pyglet.graphics.Batch()), street.work.mesh_ids, strict=False):
+
+        def draw(_, group=model.groups[0], vertices=model.vertex_lists[0]):
+            group.set_state()
+            vertices.draw(gl.GL_TRIANGLES)
+
+        positions = street.work.meshes[mesh_id][0]
+        scene.add(draw, bounds=(positions.min(axis=0), positions.max(axis=0)), transform=model.matrix)
+    print_row("path", "frustum", "exact", "lagged", "calls", "late frames", "late pixels: mean", "worst")
+    for name, step, sweep in (("walk", 0.08, 0.3), ("drive", 0.4, 0.6), ("glance", 0.08, 2.5)):
+        options, calls = [{"engine": "frustum"}, {}, {"gating": "lagged"}], [[], [], []]
+        draws = [
+            lambda r=occlude.Renderer(scene, **each), log=log: log.append(r.draw(window.view, window.projection).calls)  # noqa: B008
+            for each, log in zip(options, calls, strict=True)
+        ]
+        times, unlike = stopwatch.compare(draws, walk([200, 1.8, 102], step, sweep))
+        late, made = unlike[:, 2], " / ".join(f"{np.mean(log[-50:]):.0f}" for log in calls)
+        print_row(name, *times, made, f"{np.count_nonzero(late)} of {len(late)}", float(late.mean()), late.max())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--late", type=int, default=0, metavar="FRAMES", help="holds query results back")
+    shared = Stopwatch(parser.parse_args().late)
+    print(gl.gl_info.get_renderer())
+    batches(shared)
+    callables(shared)
