@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from . import levels, pyglet, shapes  # noqa: F401
     from .camera import Camera
     from .formats import load
+    from .profiling import Recorder
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "Mesh",
     "Node",
     "QueryRing",
+    "Recorder",
     "Renderer",
     "Scene",
     "SceneFileError",
@@ -39,7 +41,7 @@ __all__ = [
     "load",
 ]
 
-_LAZY_NAMES = {"Camera": ".camera", "load": ".formats"}
+_LAZY_NAMES = {"Camera": ".camera", "load": ".formats", "Recorder": ".profiling"}
 _LAZY_MODULES = ("levels", "pyglet", "shapes")
 
 

@@ -114,6 +114,10 @@ class CameraPath:
     def duration(self) -> float:
         return float(self.times[-1] - self.times[0])
 
+    @property
+    def speed(self) -> float:
+        return float(np.linalg.norm(np.diff(self.poses[:, :3], axis=0), axis=1).sum()) / (self.duration or 1)
+
     def camera(self, time: float = 0.0, aspect: float = 16 / 9) -> Camera:
         """The camera `time` seconds after the start. It stays at the last pose."""
         *position, yaw, pitch = (float(np.interp(self.times[0] + time, self.times, each)) for each in self.poses.T)

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
@@ -20,6 +20,7 @@ from .drawing.resources import Resources
 from .errors import ContextError
 from .gl.context import Context
 from .gl.ring import checked_size
+from .gl.timeline import Timeline
 from .scene.bvh import OBJECTS, TRIANGLES
 from .scene.items import Items
 from .scene.material import Light
@@ -59,7 +60,7 @@ class Culler:
         self._finalizer = weakref.finalize(self, context.abandon, self._free)
 
     @contextmanager
-    def frame(self, stats: FrameStats) -> Iterator[None]:
+    def frame(self, stats: FrameStats, timeline: Timeline | None = None) -> Iterator[None]:
         """The scope of a frame's GL work, after which the host has its state back."""
         started = perf_counter()
         if not self._finalizer.alive:
@@ -71,7 +72,7 @@ class Culler:
             )
         self._drawing = True
         try:
-            with self.context.borrowed():
+            with self.context.borrowed(), timeline.following(self.context, stats) if timeline else nullcontext():
                 yield
         finally:
             self._drawing = False
@@ -85,17 +86,23 @@ class Culler:
         self._resources.update()
         return View(view, projection, target, self._resources.reach, absolute=self._resources.foreign)
 
+    def canvas(self, view: View, game: Game, light: Light, layers: int, shading: str = "lit") -> Canvas:
+        return Canvas(self.context, self._resources, game, view, light, layers, shading)
+
     def paint(self, view: View, game: Game, light: Light, layers: int, stats: FrameStats) -> None:
         bvh = self._items.bvh
         stats.objects += bvh.total(OBJECTS)
         stats.triangles += bvh.total(TRIANGLES)
         if self._resources.foreign:
             self.context.guard_against_game()
-        canvas = Canvas(self.context, self._resources, game, view, light, layers)
+        canvas = self.canvas(view, game, light, layers)
+        if self._options.engine != "queries":
+            self.context.mark("draw")
         painter = RecordingPainter(canvas, stats) if self._check else Painter(canvas, stats)
         if len(bvh.outside):
             painter.draw(unsighted(bvh.outside))
         self.engine.draw(view, painter, stats)
+        self.context.mark("transparent")
         painter.finish()
         if self._check and isinstance(painter, RecordingPainter):
             self._check(canvas, painter.culled())

@@ -132,6 +132,7 @@ class QueryRing:
         return self._context.borrowed()
 
     def _deliver(self, batches: list[Batch]) -> list[BoxQueries]:
+        batches = [batch for batch in batches if batch.kept]
         answered = [batch.tag for batch in batches]
         for batch in batches:
             batch.tag.visible[batch.tag._names > 0] = batch.passed

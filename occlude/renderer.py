@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .culler import Culler, Options
 from .culling.visibility import Visibility
 from .drawing.game import Callables
+from .gl.timeline import Timeline
 from .scene.arrays import Array
 from .scene.content import ALL_LAYERS, checked_layers
 from .scene.graph import Scene
@@ -37,6 +38,7 @@ class Renderer:
         self.layers = layers
         self._culler = Culler(self._table.items, ctx, self._options)
         self._frame = 0
+        self._timeline: Timeline | None = None
         self._visibility = Visibility(self._table, self._culler.engine)
 
     @property
@@ -65,7 +67,7 @@ class Renderer:
         """Draws into the bound framebuffer and viewport, against the depth that is already there."""
         self._frame += 1
         stats = FrameStats(self.engine, self._frame)
-        with self._culler.frame(stats):
+        with self._culler.frame(stats, self._timeline):
             self._table.update()
             self._table.readers += 1
             try:
@@ -113,6 +115,7 @@ class Renderer:
 
     def _run(self, callables: Callables, passes: list[Node], stats: FrameStats) -> None:
         if passes:
+            self._culler.context.mark("unculled")
             self._culler.context.guard_against_game()
             self._culler.context.lend()
             callables.run(passes)

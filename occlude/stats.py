@@ -4,6 +4,14 @@ from dataclasses import dataclass
 
 
 @dataclass(slots=True)
+class Phase:
+    name: str
+    start: float  # by time.perf_counter
+    cpu_ms: float = 0.0
+    gpu_ms: float | None = None  # filled in by a later frame, where the driver's timers can be trusted
+
+
+@dataclass(slots=True)
 class FrameStats:
     """An object is a mesh node, one instance, or a node with bounds.
 
@@ -27,6 +35,7 @@ class FrameStats:
     latency: int = 0
     cpu_ms: float = 0.0
     predicate_ms: float = 0.0
+    phases: tuple[Phase, ...] = ()  # while a recorder is on
 
     @property
     def objects_culled(self) -> int:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..drawing.painter import Painter
-from ..scene.arrays import Array
+from ..scene.arrays import NOTHING, Array
 from ..scene.bvh import Bvh
 from ..scene.view import Sighting, View, unsighted
 from ..stats import FrameStats
-from .engine import Engine
+from .engine import Engine, States
 
 _FEW = 64  # items that are quicker to test one by one than to narrow down by another level
 
@@ -29,8 +29,17 @@ class FrustumEngine(Engine):
     def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
         painter.draw(in_frustum(self._bvh, self._bvh.roots, view))
 
+    def states(self, view: View) -> States:
+        seen = in_frustum(self._bvh, self._bvh.roots, view).nodes
+        nodes, outside = self._bvh.occupied(self._bvh.roots), [NOTHING]
+        while len(nodes):
+            inside = view.in_frustum(self._bvh.boxes[nodes])
+            outside.append(nodes[~inside])
+            nodes = self._bvh.below(nodes[inside])
+        return {"visible": seen, "outside the frustum": np.concatenate(outside)}
 
-class UnculledEngine(Engine):
+
+class UnculledEngine(FrustumEngine):
     """Draws every shown item. It reads no inner node, so a fault in the hierarchy cannot hide here."""
 
     def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:

@@ -55,11 +55,15 @@ class Cut:
         """The open nodes and the closed ones right below them."""
         return self.bvh.occupied(self._reachable())
 
-    def not_occluded(self) -> Array:
-        """Nodes that cover all items but those whose latest test failed."""
+    def frontier(self) -> Array:
+        """The members that are not passed through. They cover each item once."""
         self.follow_hierarchy()
         nodes = self.members()
-        return nodes[(self.hidden_since[nodes] == 0) & ((nodes > 0) | ~self.is_open[nodes])]
+        return nodes[(nodes > 0) | ~self.is_open[nodes]]
+
+    def not_occluded(self) -> Array:
+        nodes = self.frontier()
+        return nodes[self.hidden_since[nodes] == 0]
 
     def note_in_view(self, nodes: Array) -> None:
         # A verdict from before a node left the frustum says nothing about it now.

@@ -8,6 +8,8 @@ from ..scene.bvh import Bvh
 from ..scene.view import View
 from ..stats import FrameStats
 
+States = dict[str, Array]  # nodes of the hierarchy, by what the latest frame did with them
+
 
 class Engine(ABC):
     def __init__(self, bvh: Bvh) -> None:
@@ -20,6 +22,10 @@ class Engine(ABC):
     def not_occluded(self) -> Array:
         """Nodes of the hierarchy that cover all items but those found occluded."""
         return self._bvh.roots
+
+    @abstractmethod
+    def states(self, view: View) -> States:
+        """For showing to people."""
 
     def watch(self, slots: Array | int) -> None:
         """The game has asked whether these items are visible."""

@@ -14,7 +14,7 @@ from ..scene.bvh import COST, Bvh
 from ..scene.view import View
 from ..stats import FrameStats
 from .baselines import in_frustum
-from .engine import Engine
+from .engine import Engine, States
 from .lag import Lag
 from .planner import FIRST_WAVE, QUERY_COST, ROUND_COST, Planner, Tests
 
@@ -31,9 +31,12 @@ class QueryEngine(Engine):
         self._ring = Ring(context, ring_size)
         self._planner = Planner(bvh)
         self._lag = Lag(self._planner.cut) if lagged else None
+        self._predicated = [NOTHING]  # in the latest frame
 
     def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
         planner, ring = self._planner, self._ring
+        self._context.mark("harvest")
+        self._predicated = [NOTHING]
         planner.begin_frame()
         self._learn(ring.begin_frame())
         allowed = 0 if self._context.host_is_querying() else min(ring.spare, MOST_QUERIES_PER_FRAME)
@@ -42,8 +45,10 @@ class QueryEngine(Engine):
         if self._lag and planner.late:
             self._lag.begin_frame(view, ring.latency, planner.typical_depth)
         predicted, waiting = planner.survey(view)
+        self._context.mark("draw")
         painter.draw(predicted)
         self._context.api.Flush()  # the GPU can start on the occluders while the tests are planned
+        self._context.mark("test")
         probes = planner.probes()[: allowed // 2]
         wave_size = FIRST_WAVE
         for _ in range(MOST_ROUNDS):
@@ -70,6 +75,19 @@ class QueryEngine(Engine):
 
     def not_occluded(self) -> Array:
         return self._planner.cut.not_occluded()
+
+    def states(self, view: View) -> States:
+        cut, nodes = self._planner.cut, self._planner.cut.frontier()
+        in_flight = np.concatenate([NOTHING, *(batch.tag[0].nodes for batch in self._ring.in_flight)])
+        tests = {
+            "outside the frustum": ~view.in_frustum(self._bvh.boxes[nodes]),
+            "predicated": np.isin(nodes, np.concatenate(self._predicated)),
+            "occluded": cut.hidden_since[nodes] > 0,
+            "in flight": np.isin(nodes, in_flight),
+            "visible": np.ones(len(nodes), bool),
+        }
+        first_that_holds = np.argmax(list(tests.values()), axis=0)
+        return {state: nodes[first_that_holds == index] for index, state in enumerate(tests)}
 
     def watch(self, slots: Array | int) -> None:
         self._planner.cut.watched_at[slots] = self._planner.cut.frame
@@ -105,6 +123,7 @@ class QueryEngine(Engine):
             nodes, queries = nodes[doubtful], queries[doubtful]
         if len(nodes):
             painter.draw_gated(nodes, queries, gates)
+            self._predicated.append(nodes)
         return NOTHING
 
     def _follow_up(self, passed: Array, painter: Painter, view: View) -> Array:
@@ -124,6 +143,7 @@ class QueryEngine(Engine):
             tests, gates, view = batch.tag
             batch.tag = None
             gates.settle()
-            if self._lag:
-                self._lag.note_answer(view)
-            self._planner.learn(tests, batch.passed)
+            if batch.kept:
+                self._planner.learn(tests, batch.passed)
+                if self._lag:
+                    self._lag.note_answer(view)

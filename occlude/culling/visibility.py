@@ -17,7 +17,7 @@ class Visibility:
 
     def __init__(self, table: NodeTable, engine: Engine) -> None:
         self._table, self._items, self._bvh, self._engine = table, table.items, table.items.bvh, engine
-        self._view: View | None = None
+        self.view: View | None = None
         self._layers = ALL_LAYERS
         self._seen = NOTHING
         self._seen_at: Array = np.zeros(0, np.int32)
@@ -27,7 +27,7 @@ class Visibility:
         self._changes: tuple[set[Node], set[Node]] | None = None
 
     def note_frame(self, view: View, layers: int) -> None:
-        self._view, self._layers, self._stamped_for, self._changes = view, layers, None, None
+        self.view, self._layers, self._stamped_for, self._changes = view, layers, None, None
 
     def any_below(self, row: int) -> bool:
         table = self._table
@@ -42,13 +42,17 @@ class Visibility:
     def of_row(self, row: int) -> Array:
         return self._of_slots(self._table.slots[row]) & self._is_drawn(row)
 
+    def slots(self) -> Array:
+        if self.view:
+            self._refresh(self.view)
+        return self._seen
+
     def nodes(self) -> list[Node]:
-        if self._view is None:
+        if self.view is None:
             return []
-        self._refresh(self._view)
-        items, table = self._items, self._table
-        self._engine.watch(self._seen[items.kinds[items.state[self._seen]] == UNDRAWN])
-        rows = distinct(items.owner[self._seen]).tolist()
+        items, table, seen = self._items, self._table, self.slots()
+        self._engine.watch(seen[items.kinds[items.state[seen]] == UNDRAWN])
+        rows = distinct(items.owner[seen]).tolist()
         # A row that has changed since the frame may be another node's by now.
         return [
             table.nodes[row]
@@ -76,9 +80,9 @@ class Visibility:
             self._seen_at[self._seen] = self._stamp
 
     def _of_slots(self, slots: Array | int) -> Array:
-        if self._view is None:
+        if self.view is None:
             return np.ones_like(slots, bool)
-        self._refresh(self._view)
+        self._refresh(self.view)
         self._engine.watch(slots)
         # An item without a load has been added or shown since the last frame.
         return (self._seen_at[slots] == self._stamp) | (self._bvh.load[slots, OBJECTS] == 0)

@@ -31,6 +31,7 @@ class Canvas(NamedTuple):
     view: View
     light: Light
     layers: int
+    shading: str
 
 
 class _Deferred(NamedTuple):
@@ -43,9 +44,9 @@ class Painter:
     """Lives for one frame, which `finish` ends."""
 
     def __init__(self, canvas: Canvas, stats: FrameStats) -> None:
-        self._context, self._resources, self._game, self._view, light, layers = canvas
+        self._context, self._resources, self._game, self._view, light, layers, shading = canvas
         self._items, self._bvh, self._stats = self._resources.items, self._resources.items.bvh, stats
-        self._submitter = Submitter(self._context, self._resources, self._view, light, stats)
+        self._submitter = Submitter(self._context, self._resources, self._view, light, shading, stats)
         on_layers = self._items.layers & layers != 0
         self._kinds = np.where(on_layers, self._items.kinds, UNDRAWN)
         self._only_meshes = self._resources.only_meshes and on_layers[: 2 * self._items.styles.limit].all()

@@ -114,8 +114,11 @@ class MeshPrograms:
         self._context = context
         self._variants: dict[str, Program] = {}
 
-    def for_style(self, style: Style) -> Program:
+    def for_style(self, style: Style, shading: str = "lit") -> Program:
+        """In place of colours, "slot" and "last slot" write the item's slot, and "overdraw" a glow."""
         features = {
+            "SLOTS": shading.endswith("slot"),
+            "OVERDRAW": shading == "overdraw",
             "TEXTURED": style.texture is not None,
             "BLENDED": style.blended,
             "MASKED": style.alpha_cutoff is not None,

@@ -18,7 +18,7 @@ from .textures import Textures
 class Resources:
     def __init__(self, context: Context, items: Items) -> None:
         self._context, self.items = context, items
-        self._mesh_programs = context.share(MeshPrograms, lambda: MeshPrograms(context))
+        self.mesh_programs = context.share(MeshPrograms, lambda: MeshPrograms(context))
         self._game_programs: dict[Shader, GameProgram] = {}
         self.programs: dict[Style, Program] = {}
         self.geometry = Geometry(context)
@@ -71,7 +71,7 @@ class Resources:
         for shader in shaders - self._game_programs.keys():
             self._game_programs[shader] = GameProgram(self._context, shader)
         self.programs = {  # compiled now, and not in the middle of the frame that first shows them
-            style: self._game_programs[style.shader] if style.shader else self._mesh_programs.for_style(style)
+            style: self._game_programs[style.shader] if style.shader else self.mesh_programs.for_style(style)
             for style in styles
             if style.kind in (MESH, BLENDED_MESH)
         }

@@ -22,14 +22,18 @@ from .runs import Runs
 
 _MODES = {"triangles": GL.TRIANGLES, "lines": GL.LINES, "points": GL.POINTS}
 _OVER = (GL.SRC_ALPHA, GL.ONE_MINUS_SRC_ALPHA, GL.ONE, GL.ONE_MINUS_SRC_ALPHA)
+_ADDED = (GL.ONE,) * 4
 _float = struct.Struct("f").pack
 
 
 class Submitter:
     """Lives for one frame."""
 
-    def __init__(self, context: Context, resources: Resources, view: View, light: Light, stats: FrameStats) -> None:
+    def __init__(
+        self, context: Context, resources: Resources, view: View, light: Light, shading: str, stats: FrameStats
+    ) -> None:
         self._context, self._resources, self._view, self._stats = context, resources, view, stats
+        self._shading = shading
         coarse = view.origin.astype(np.float32)
         self._uniforms = {
             "occlude_to_clip": view.matrix.astype(np.float32).tobytes(),
@@ -96,14 +100,19 @@ class Submitter:
         api.VertexAttribIPointer(SLOT_LOCATION, 1, GL.INT, 0, None)
         self._resources.records.bind()
         state.color_masks[0].set(ALL_CHANNELS)
-        state.depth_function.set(GL.GREATER if self._view.nearer_is_greater else GL.LESS)
+        strict, loose = (GL.GREATER, GL.GEQUAL) if self._view.nearer_is_greater else (GL.LESS, GL.LEQUAL)
+        state.depth_function.set({"overdraw": GL.ALWAYS, "last slot": loose}.get(self._shading, strict))
 
     def _apply(self, state_id: int) -> int:
         """Sets a batch's state and returns its primitive mode."""
         state, resources = self._context.state, self._resources
         style: Style = resources.items.styles.values[state_id // 2]
         mirrored = bool(state_id % 2)
-        program = resources.programs[style]
+        program = (
+            resources.programs[style]
+            if self._shading == "lit"
+            else resources.mesh_programs.for_style(style, self._shading)
+        )
         program.use(
             self._uniforms
             | {
@@ -122,9 +131,10 @@ class Submitter:
         state.switch(GL.CULL_FACE).set(not style.double_sided)
         state.front_face.set(GL.CW if mirrored != self._view.clockwise else GL.CCW)
         state.depth_mask.set(not style.blended)
-        state.blend.set(style.blended)
-        if style.blended:
-            state.blend_factors[0].set(_OVER)
+        factors = _OVER if style.blended and self._shading == "lit" else _ADDED if self._shading == "overdraw" else None
+        state.blend.set(bool(factors))
+        if factors:
+            state.blend_factors[0].set(factors)
             state.blend_equation.set((GL.FUNC_ADD, GL.FUNC_ADD))
         if style.texture is not None:
             state.texture(IMAGE_UNIT, GL.TEXTURE_2D).set(resources.textures.names[style.texture])

@@ -2,12 +2,19 @@
 
 import io
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..scene.arrays import Array
+
+Progress = Callable[[float], object]
+
+
+def ignore(share: float) -> None:
+    """For those who want no progress reports."""
 
 
 def read_file(path: Path) -> bytes:

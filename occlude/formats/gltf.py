@@ -10,7 +10,8 @@ from ..scene.graph import Scene
 from ..scene.material import Material
 from ..scene.mesh import CORNERS, Mesh, Mode
 from ..scene.nodes import Node
-from .files import to_display
+from ..scene.viewpoint import Viewpoint
+from .files import Progress, to_display
 from .gltf_document import Document, Json
 from .gltf_materials import Materials
 
@@ -29,11 +30,11 @@ _POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE
 _AT_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
-def read_gltf(path: Path) -> Scene:
+def read_gltf(path: Path, progress: Progress) -> Scene:
     document = Document(path)
     if unknown := sorted(set(document.json.get("extensionsRequired", [])) - _SUPPORTED):
         raise ValueError(f"it requires the extension {', '.join(unknown)}, which occlude does not support")
-    return _Builder(document).build()
+    return _Builder(document).build(progress)
 
 
 class _Builder:
@@ -41,7 +42,7 @@ class _Builder:
         self._document, self._materials, self._scene = document, Materials(document), Scene()
         self._primitives = cache(self._read_mesh)
 
-    def build(self) -> Scene:
+    def build(self, progress: Progress) -> Scene:
         matrices = _local_matrices(self._document.json.get("nodes", []))
         pending: list[tuple[int, Node | None]] = [(index, None) for index in reversed(self._roots())]
         reached = set()
@@ -53,8 +54,11 @@ class _Builder:
             reached.add(index)
             try:
                 node = self._add(source, matrices[index], parent)
+                if "camera" in source:
+                    self._scene.cameras.append(_viewpoint(self._document.entry("cameras", source["camera"]), node))
             except ValueError as error:
                 raise ValueError(f"nodes[{index}]: {error}") from error
+            progress(len(reached) / len(matrices))
             pending += [(child, node) for child in reversed(source.get("children", []))]
         return self._scene
 
@@ -115,6 +119,14 @@ class _Builder:
         uvs = None if uvs is None else uvs @ look.uv_transform[:2] + look.uv_transform[2]
         colors = None if colors is None else to_display(colors)
         return Mesh(positions, indices, attribute("NORMAL"), uvs, colors, mode=mode), look.material
+
+
+def _viewpoint(camera: Json, node: Node) -> Viewpoint:
+    lens = camera[camera["type"]]
+    node.name = node.name or camera.get("name")
+    if camera["type"] == "orthographic":
+        return Viewpoint(node, lens["znear"], lens["zfar"], half_height=abs(lens["ymag"]))
+    return Viewpoint(node, lens["znear"], lens.get("zfar", np.inf), float(np.degrees(lens["yfov"])))
 
 
 def _assemble(gl_mode: int, order: Array) -> tuple[Mode, Array]:

@@ -14,6 +14,7 @@ _TYPES: dict[str, Any] = {
     "b": ctypes.c_ubyte,
     "i": ctypes.c_int,
     "u": ctypes.c_uint,
+    "q": ctypes.c_uint64,
     "f": ctypes.c_float,
     "p": ctypes.c_void_p,
     "s": ctypes.c_char_p,
@@ -34,10 +35,12 @@ _SIGNATURES = {
     "BlendFuncSeparate": "-uuuu",
     "BlendFuncSeparatei": "-uuuuu",
     "CheckFramebufferStatus": "uu",
+    "ClientWaitSync": "upuq",
     "ColorMaski": "-ubbbb",
     "CopyBufferSubData": "-uuppp",
     "CullFace": "-u",
     "DeleteQueries": "-ip",
+    "DeleteSync": "-p",
     "DeleteTextures": "-ip",
     "DeleteVertexArrays": "-ip",
     "DepthFunc": "-u",
@@ -51,6 +54,7 @@ _SIGNATURES = {
     "Enablei": "-uu",
     "EndConditionalRender": "-",
     "EndQuery": "-u",
+    "FenceSync": "puu",
     "Flush": "-",
     "FrontFace": "-u",
     "GenQueries": "-ip",
@@ -62,6 +66,7 @@ _SIGNATURES = {
     "GetFramebufferAttachmentParameteriv": "-uuup",
     "GetIntegeri_v": "-uup",
     "GetIntegerv": "-up",
+    "GetQueryObjectui64v": "-uup",
     "GetQueryObjectuiv": "-uup",
     "GetQueryiv": "-uup",
     "GetString": "su",
@@ -79,7 +84,10 @@ _SIGNATURES = {
     "MultiDrawElementsIndirect": "-uupii",
     "PixelStorei": "-ui",
     "PolygonMode": "-uu",
+    "PopDebugGroup": "-",
     "PrimitiveRestartIndex": "-u",
+    "PushDebugGroup": "-uuis",
+    "QueryCounter": "-uu",
     "ReadPixels": "-iiiiuup",
     "StencilMaskSeparate": "-uu",
     "TexBuffer": "-uuu",
@@ -140,6 +148,11 @@ class Api:
     @cached_property
     def version(self) -> tuple[int, int]:
         return self.ask(self.GetIntegerv, GL.MAJOR_VERSION), self.ask(self.GetIntegerv, GL.MINOR_VERSION)
+
+    @cached_property
+    def description(self) -> str:
+        renderer, version = (self.GetString(name).decode(errors="replace") for name in (GL.RENDERER, GL.VERSION))
+        return f"{renderer}, OpenGL {version}"
 
     @cached_property
     def extensions(self) -> frozenset[str]:

@@ -54,7 +54,8 @@ class Context:
         self.multi_draw = api.supports((4, 3), "draw_indirect", "multi_draw_indirect", "base_instance")
         self.query_buffers = api.supports((4, 4), "query_buffer_object")
         self.can_query = api.ask(api.GetQueryiv, GL.ANY_SAMPLES_PASSED, GL.QUERY_COUNTER_BITS) > 0
-        self._clip_control = api.supports((4, 5), "clip_control")
+        self.clip_control = api.supports((4, 5), "clip_control")
+        self.debug_groups = api.version >= (4, 3) or "GL_KHR_debug" in api.extensions
         self._query_targets = [GL.SAMPLES_PASSED, GL.ANY_SAMPLES_PASSED]
         if api.supports((4, 3), "ES3_compatibility"):
             self._query_targets.append(GL.ANY_SAMPLES_PASSED_CONSERVATIVE)
@@ -63,6 +64,7 @@ class Context:
         self._unreleased: list[Callable[[], None]] = []
         self._pipeline_is_set = False
         self.in_culled_call = False
+        self.mark: Callable[[str], None] = _ignore  # announces the start of a phase of the frame
         self._shared: dict[Any, tuple[Any, int]] = {}
         # Contexts share buffers but never vertex arrays, so a vertex array that carries a random
         # number tells this context from all others, on any window system.
@@ -157,10 +159,10 @@ class Context:
             return Target(
                 width,
                 height,
-                zero_to_one=self._clip_control and api.integer(GL.CLIP_DEPTH_MODE) == GL.ZERO_TO_ONE,
+                zero_to_one=self.clip_control and api.integer(GL.CLIP_DEPTH_MODE) == GL.ZERO_TO_ONE,
                 range_flipped=near > far,
                 tests_greater=api.integer(GL.DEPTH_FUNC) in (GL.GREATER, GL.GEQUAL),
-                upside_down=self._clip_control and api.integer(GL.CLIP_ORIGIN) == GL.UPPER_LEFT,
+                upside_down=self.clip_control and api.integer(GL.CLIP_ORIGIN) == GL.UPPER_LEFT,
             )
         if api.CheckFramebufferStatus(GL.DRAW_FRAMEBUFFER) != GL.FRAMEBUFFER_COMPLETE:
             raise ContextError("no complete framebuffer is bound: bind one with a depth buffer before drawing")
@@ -209,6 +211,10 @@ class Context:
         secret = api.ask(api.GetVertexAttribiv, 0, GL.VERTEX_ATTRIB_ARRAY_DIVISOR)
         api.BindVertexArray(bound)
         return secret == self._secret
+
+
+def _ignore(phase: str) -> None:
+    pass
 
 
 def _loader_of(ctx: moderngl.Context) -> Callable[[str], int]:

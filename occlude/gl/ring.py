@@ -43,7 +43,7 @@ class Ring:
     """Keeps the answers of up to `size` frames in flight.
 
     When the GPU is further behind than that, new frames still get queries to predicate on, but
-    their answers are dropped. Dropping the oldest instead would mean that none ever arrived.
+    their answers are not to be acted on. Dropping the oldest instead would mean that none ever arrived.
     """
 
     def __init__(self, context: Context, size: int) -> None:
@@ -55,7 +55,7 @@ class Ring:
         self._names: list[int] = []
         self._free: deque[int] = deque()
         self._spent: list[int] = []  # answered, but a predicate of this frame may still name them
-        self._in_flight: deque[Batch] = deque()
+        self.in_flight: deque[Batch] = deque()
         self._kept_frames: deque[int] = deque()
 
     @property
@@ -70,7 +70,7 @@ class Ring:
     @property
     def oldest_frame(self) -> int:
         """All frames before this one have been answered."""
-        return self._in_flight[0].frame if self._in_flight else self.frame + 1
+        return self.in_flight[0].frame if self.in_flight else self.frame + 1
 
     def begin_frame(self) -> list[Batch]:
         """Returns the batches of earlier frames that have been answered."""
@@ -98,25 +98,25 @@ class Ring:
             self._names = sorted(set(self._names) - set(batch.names))
             self._api.delete(self._api.DeleteQueries, *batch.names)
             raise
-        self._in_flight.append(batch)
+        self.in_flight.append(batch)
 
     def poll(self) -> list[Batch]:
         """The batches whose answers have arrived since the last poll, oldest first."""
-        if self._in_flight and self._context.query_buffers:
+        if self.in_flight and self._context.query_buffers:
             self._context.state.query_buffer.set(0)  # or the result would be written there
         answered = []
         get, result = self._api.GetQueryObjectuiv, (ctypes.c_uint * 1)()
-        while self._in_flight:
-            batch = self._in_flight[0]
+        while self.in_flight:
+            batch = self.in_flight[0]
             get(batch.names[-1], GL.QUERY_RESULT_AVAILABLE, result)
             if not result[0]:
                 break
-            self._in_flight.popleft()
+            self.in_flight.popleft()
             self._spent += batch.names
             self.latency = self.frame - batch.frame
-            if batch.kept or not self.latency:
-                batch.passed, batch.answered = self._read(batch.names), True
-                answered.append(batch)
+            batch.kept |= not self.latency
+            batch.passed, batch.answered = self._read(batch.names), True
+            answered.append(batch)
         while self._kept_frames and self._kept_frames[0] < self.oldest_frame:
             self._kept_frames.popleft()
         return answered

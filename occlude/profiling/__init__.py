@@ -1,1 +1,6 @@
-"""Drawing without a window, and timing the engines against each other."""
+"""Recording frames, comparing engines without a window, and reporting on both."""
+
+from .profile import Profile
+from .recorder import Recorder
+
+__all__ = ["Profile", "Recorder"]

@@ -1,14 +1,20 @@
 """A GL context and a framebuffer that need no display."""
 
 import sys
+from collections import deque
 from typing import Any, Self
 
 import moderngl
 import numpy as np
 
 from ..errors import ContextError
+from ..gl import enums as GL
+from ..gl.context import Context
+from ..gl.timeline import timer_doubt
 from ..scene.arrays import Array
 from ..scene.material import SKY
+
+_FOR_EVER = 2**63  # nanoseconds
 
 
 class Offscreen:
@@ -22,7 +28,9 @@ class Offscreen:
         if max(size) > (limit := self.ctx.info["GL_MAX_RENDERBUFFER_SIZE"]):
             raise ContextError(f"{size[0]}x{size[1]} pixels is over this driver's limit of {limit} a side")
         self.size = size
-        self.driver = f"{self.ctx.info['GL_RENDERER']}, OpenGL {self.ctx.info['GL_VERSION']}"
+        self._context = Context.attach(self.ctx)
+        self._fences: deque[int] = deque()
+        self.driver, self.timer_doubt = self._context.api.description, timer_doubt(self._context.api)
         self._target = self.ctx.simple_framebuffer(size)
 
     @property
@@ -37,8 +45,40 @@ class Offscreen:
         """(height, width, 3), top row first."""
         return np.frombuffer(self._target.read(), np.uint8).reshape(self.size[1], self.size[0], 3)[::-1]
 
+    def depth(self) -> Array:
+        return np.frombuffer(self._target.read(attachment=-1, components=1, dtype="f4"), "f4").reshape(self.size[::-1])[
+            ::-1
+        ]
+
+    def wait(self, frames_in_flight: int = 0) -> None:
+        """Ends a frame, and waits until at most that many are unfinished, as swapping buffers would."""
+        api = self._context.api
+        self._fences.append(api.FenceSync(GL.SYNC_GPU_COMMANDS_COMPLETE, 0))
+        api.Flush()
+        while len(self._fences) > frames_in_flight:
+            api.ClientWaitSync(fence := self._fences.popleft(), 0, _FOR_EVER)
+            api.DeleteSync(fence)
+
+    def capabilities(self) -> dict[str, object]:
+        context, api = self._context, self._context.api
+        supported = {
+            "occlusion queries": context.can_query,
+            "multi-draw indirect": context.multi_draw,
+            "clip control": context.clip_control,
+            "debug groups": context.debug_groups,
+        }
+        return {
+            "driver": self.driver,
+            "vendor": self.ctx.info["GL_VENDOR"],
+            **{name: "yes" if has else "no" for name, has in supported.items()},
+            "GPU timers": f"no: {self.timer_doubt}" if self.timer_doubt else "yes",
+            "largest texture": api.integer(GL.MAX_TEXTURE_SIZE),
+            "most objects": f"{api.integer(GL.MAX_TEXTURE_BUFFER_SIZE) // 4 - 1:,}",
+        }
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._context.detach(self._fences.clear)
         self.ctx.release()

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..culler import Options
 from ..gl import enums as GL
+from ..gl.timeline import Timeline
 from ..scene.boxes import to_corners
 from ..scene.content import checked_box
 from ..stats import FrameStats
@@ -58,6 +59,7 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
         super().__init__()
         self._ctx, self._options = ctx, Options(engine, ring_size, gating, check)
         self.stats = FrameStats(self._options.engine, 0)
+        self._timeline: Timeline | None = None
         self._trackers: dict[Any, Tracker] = {}
         self._changed: set[Tracker] = set()
         self._trusted: dict[Any, Trust] = {}
@@ -107,7 +109,7 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
         for step in self._steps:
             cursor.move_to(step.base)
             if isinstance(step, Segment):
-                step.draw(window, view, projection, key, stats)
+                step.draw(window, view, projection, key, stats, self._timeline)
             else:
                 step.domain.draw(step.mode)
         cursor.move_to(())

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ..culler import Culler, Options
 from ..gl import enums as GL
 from ..gl.api import Api
+from ..gl.timeline import Timeline
 from ..scene.content import ALL_LAYERS
 from ..scene.material import Light
 from ..stats import FrameStats
@@ -40,7 +41,13 @@ class Segment:
         self._observed.clear()
 
     def draw(
-        self, window: Any, view: ArrayLike | None, projection: ArrayLike | None, key: Hashable, stats: FrameStats
+        self,
+        window: Any,
+        view: ArrayLike | None,
+        projection: ArrayLike | None,
+        key: Hashable,
+        stats: FrameStats,
+        timeline: Timeline | None,
     ) -> None:
         if key not in self._cullers:
             self._cullers[key] = Culler(self.members.items, self._ctx, self._options)
@@ -48,7 +55,7 @@ class Segment:
         treatment, tests_greater = self._treatment(culler.context.api, window)
         if treatment != ALWAYS:
             self.members.update(in_order=treatment != OPAQUE)
-            with culler.frame(stats):
+            with culler.frame(stats, timeline):
                 try:
                     sight = culler.view(
                         window.view if view is None else view, window.projection if projection is None else projection

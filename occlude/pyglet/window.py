@@ -34,6 +34,7 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         step: float = 1 / 60,
         fly: bool = True,
         background: tuple[float, ...] = SKY,
+        file_drops: bool = False,
         **options: Any,
     ) -> None:
         if not isinstance(scene, Scene) or not isinstance(camera, Camera | None):
@@ -48,7 +49,7 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         self._unspent = 0.0
         self._in_frame = self._closing = self._closed = False
         config = gl.Config(double_buffer=True, depth_size=24, major_version=3, minor_version=3)
-        super().__init__(*size, caption=caption, resizable=True, vsync=vsync, config=config)
+        super().__init__(*size, caption=caption, resizable=True, vsync=vsync, config=config, file_drops=file_drops)
         try:
             self.renderer = Renderer(scene, **options)
         except Exception:
@@ -65,7 +66,7 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
 
         def count_frame(_: float) -> None:
             nonlocal remaining
-            remaining -= 1
+            remaining -= self.stats is not None
             if remaining <= 0:
                 pyglet.app.exit()
 
@@ -103,8 +104,12 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         elif not self._closed:
             self._closed = True
             self.switch_to()
-            self.renderer.release()
+            self.release()
             super().close()
+
+    def release(self) -> None:
+        """Frees GL objects, just before the window closes."""
+        self.renderer.release()
 
     def _advance(self, dt: float) -> None:
         self._unspent += dt

@@ -14,6 +14,7 @@ from .material import Light, Material, color_bytes
 from .matrices import IDENTITY, affine, affine_stack
 from .mesh import Mesh
 from .nodes import Instances, Node, NodeTable
+from .viewpoint import Viewpoint
 
 N = TypeVar("N", bound=Node)
 
@@ -22,6 +23,7 @@ class Scene:
     """A tree of nodes. It holds no GL objects, and may be edited at any time."""
 
     def __init__(self) -> None:
+        self.cameras: list[Viewpoint] = []  # those of the file that it came from
         self._light = Light()
         self._table = NodeTable()
 

@@ -110,6 +110,10 @@ class Hierarchy:
             return self.slots[row]
         return np.concatenate([self.slots[below] for below in self.subtree([row])])
 
+    def copy_of(self, row: int, slot: int) -> int:
+        """Which of the row's instances a slot belongs to."""
+        return int((self.slots[row] == slot).argmax())
+
     def is_shown(self, row: int) -> bool:
         """Like `shown`, but up to date without an `update`."""
         while row and self.visible[row]:

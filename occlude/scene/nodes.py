@@ -76,6 +76,14 @@ class Node:
         table.nodes[row] = self
 
     @property
+    def label(self) -> str:
+        """Its name, or else that of the nearest ancestor that has one."""
+        node: Node | None = self
+        while node and not node.name:
+            node = node.parent
+        return "unnamed" if node is None else str(self.name) if node is self else f"part of {node.name}"
+
+    @property
     def removed(self) -> bool:
         return not self._index
 

@@ -3,6 +3,9 @@ uniform float alpha_cutoff;
 uniform float screen_handedness;  // -1 where the view or the window's origin mirrors the picture
 
 in vec4 color;
+#if SLOTS
+flat in int slot;
+#endif
 #if LINES
 flat in vec2 depth_limits;
 #endif
@@ -34,7 +37,11 @@ void main() {
 #if MASKED
     if (fragment.a < alpha_cutoff) discard;
 #endif
-#if !BLENDED
+#if SLOTS
+    fragment = vec4((ivec4(slot) >> ivec4(0, 8, 16, 24)) & 255) / 255.0;
+#elif OVERDRAW
+    fragment = vec4(0.2, 0.085, 0.025, 1.0);
+#elif !BLENDED
     fragment.a = 1.0;
 #endif
 }

@@ -2,6 +2,9 @@ uniform float point_size;
 uniform float depth_scale;  // 0.5, or 1 where clip-space depth runs from 0 to 1
 
 out vec4 color;
+#if SLOTS
+flat out int slot;
+#endif
 #if LINES
 flat out vec2 depth_limits;
 #endif
@@ -26,6 +29,9 @@ void main() {
     depth_limits = in_front ? vec2(min(ends.x, ends.y), max(ends.x, ends.y)) : vec2(0.0, 1.0);
 #endif
 
+#if SLOTS
+    slot = occlude_slot;
+#endif
     color = occlude_color();
 #if VERTEX_COLORS
     color *= vertex_color;
