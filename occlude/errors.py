@@ -5,6 +5,10 @@ class ContextError(RuntimeError):
     """The OpenGL context or the bound framebuffer cannot be drawn to."""
 
 
+class NoDepthError(ContextError):
+    """The bound framebuffer has no depth buffer."""
+
+
 class SceneFileError(ValueError):
     """A scene file cannot be read. The message names the file and the cause."""
 

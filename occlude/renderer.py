@@ -108,10 +108,11 @@ class Renderer:
         callables = Callables(self._culler.context, table, view)
         passes = [node for row, node in table.passes.items() if table.shown[row] and node.layers & self._layers]
         passes.sort(key=lambda node: node.order)
-        self._run(callables, [node for node in passes if node.order < 0], stats)
+        early = sum(node.order < 0 for node in passes)
+        self._run(callables, passes[:early], stats)
         self._culler.paint(view, callables, self._scene.light, self._layers, stats)
         self._visibility.note_frame(view, self._layers)
-        self._run(callables, [node for node in passes if node.order >= 0], stats)
+        self._run(callables, passes[early:], stats)
 
     def _run(self, callables: Callables, passes: list[Node], stats: FrameStats) -> None:
         if passes:

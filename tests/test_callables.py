@@ -260,3 +260,17 @@ def test_lagged_gating_is_late_by_no_more_than_the_answers(driver, make_stage, m
         driver.end_frame()
         ran.append(game.runs[hidden])
     assert ran == [0, 0, 1, 1]
+
+
+def test_changing_a_node_from_a_callable_neither_skips_nor_repeats_it(plain_stage):
+    scene, runs = plain_stage.scene, []
+
+    def meddle(call):
+        runs.append("first")
+        call.node.order, other.transparent = 1, True
+
+    scene.add(meddle, never_cull=True, order=-1)
+    other = scene.add(lambda call: runs.append("other"), bounds=UNIT)
+    plain_stage.target.clear()
+    plain_stage.renderer.draw(plain_stage.view, plain_stage.projection)
+    assert runs == ["first", "other"]

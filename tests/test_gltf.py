@@ -178,3 +178,21 @@ def test_godots_thousand_rooms(make_stage):
     stats = stage.frame(level.path.camera().view)
     assert stats.triangles == 65_249_280
     assert 0 < stage.triangles < stats.triangles / 100
+
+
+@pytest.mark.parametrize(
+    ("camera", "half_height"),
+    [
+        ({"type": "perspective", "perspective": {"yfov": np.pi / 2, "znear": 0.1}}, 5),
+        ({"type": "perspective", "perspective": {"yfov": np.pi / 2, "znear": 0.1, "zfar": 9}}, 5),
+        ({"type": "orthographic", "orthographic": {"xmag": 3, "ymag": 2, "znear": 0, "zfar": 9}}, 2),
+    ],
+)
+def test_cameras(tmp_path, make_stage, camera, half_height):
+    file = square()
+    file.add("nodes", camera=file.add("cameras", **camera), translation=[0, 0, 5], scale=[3, 3, 3])
+    stage = make_stage(scene=occlude.load(file.save(tmp_path / "a.glb")))
+    (viewpoint,) = stage.scene.cameras
+    stage.projection = viewpoint.projection(4 / 3)
+    stage.frame(viewpoint.view)
+    assert (stage.depth[:, 80] < 1).sum() == 120 / half_height

@@ -48,7 +48,7 @@ def test_query_names_are_recycled(driver, make_stage):
     assert live_objects(driver)["Query"] == names
 
 
-@pytest.mark.parametrize("delay", [0, 2])
+@pytest.mark.parametrize("delay", [0, 2, 8])
 def test_counts_become_what_the_gpu_drew(driver, make_stage, delay):
     driver.reset(delay)
     stage = crowded(make_stage(ring_size=4))

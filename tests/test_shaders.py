@@ -99,5 +99,8 @@ def test_errors_name_the_line_or_the_uniform(plain_stage):
     node.material = shaded(shift=(1, 2))
     with pytest.raises(ValueError, match=r"shift.*3 numbers"):
         plain_stage.frame()
+    node.material = shaded(vertex=VERTEX.replace("uniform vec3", "in vec3"))
+    with pytest.raises(ValueError, match="input shift"):
+        plain_stage.frame()
     node.material = shaded()
     plain_stage.frame()

@@ -1,5 +1,9 @@
 """The render loop and embedding, in real pyglet windows."""
 
+import shutil
+import sys
+
+import pytest
 from support import programs
 
 
@@ -122,3 +126,8 @@ def test_culled_batch():
     programs.run(
         "-m", "pytest", "-q", "-p", "no:cacheprovider", "--noconftest", "tests/windowed/culled_batch.py", window=True
     )
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("xdotool"), reason="needs xdotool for real input")
+def test_the_viewer_is_driven_with_real_keys_and_mouse(tmp_path):
+    programs.run("-m", "support.drive_viewer", window=True, cwd=tmp_path)

@@ -8,12 +8,13 @@ from ..drawing.painter import Canvas, Painter
 from ..errors import CullingError
 from ..gl.readback import passes_samples, query_passed, read_target
 from ..scene.arrays import NOTHING, Array, run_starts
+from ..scene.style import CALL, TRANSPARENT_CALL
 from ..scene.view import Sighting, unsighted
 from ..stats import FrameStats
 
 _DREW = (
     "was culled, but drawing it changes the picture: it draws outside its bounds or without the depth test, "
-    "or something else moves depth farther. Give it larger bounds or a margin, or never cull it"
+    "or something else moves depth farther. It needs larger bounds or a margin, or must not be culled"
 )
 _OVERWROTE = "was culled, but running it changes the picture without drawing: it clears or blits, so never cull it"
 
@@ -58,9 +59,12 @@ def _search(canvas: Canvas, culled: Array, read_after_each: bool) -> CullingErro
     context, items = canvas.context, canvas.resources.items
     if not len(culled) or context.host_is_querying():
         return None
-    culled = culled[items.owner[culled].argsort()]
+    # The game's items go one by one, and a node's instances together.
+    kinds = items.kinds[items.state[culled]]
+    suspect = np.where((kinds == CALL) | (kinds == TRANSPARENT_CALL), -culled, items.owner[culled])
+    culled, suspect = culled[suspect.argsort()], np.sort(suspect)
     before = read_target(context)
-    for slots in np.split(culled, run_starts(items.owner[culled])[1:]):
+    for slots in np.split(culled, run_starts(suspect)[1:]):
         if _draws(canvas, slots):
             return _fault(canvas, slots, _DREW)
         if read_after_each and read_target(context) != before:
@@ -79,5 +83,4 @@ def _draws(canvas: Canvas, slots: Array) -> bool:
 
 
 def _fault(canvas: Canvas, slots: Array, cause: str) -> CullingError:
-    owner = canvas.game.owner_of(int(slots[0]))
-    return CullingError(f"{owner!r} {cause}", owner)
+    return CullingError(f"{canvas.game.describe(int(slots[0]))} {cause}", canvas.game.owner_of(int(slots[0])))

@@ -25,6 +25,9 @@ class Game(ABC):
     def owner_of(self, slot: int) -> object:
         """What the game knows this item as."""
 
+    def describe(self, slot: int) -> str:
+        return repr(self.owner_of(slot))
+
     def sequence(self, slots: Array) -> Array | None:
         """Numbers by which to order transparent items, if that is not far to near."""
         return None
@@ -56,19 +59,15 @@ class Callables(Game):
         current = 0
         context.in_culled_call = True
         try:
-            for slot, row, query in zip(
-                slots.tolist(), table.items.owner[slots].tolist(), queries.tolist(), strict=True
-            ):
+            for row, query in zip(table.items.owner[slots].tolist(), queries.tolist(), strict=True):
                 if query != current:
                     if current:
                         end()
                     if current := query:
                         begin(query, GL.QUERY_WAIT)
-                # An earlier callable may have removed or changed this node.
-                if row not in table.dirty or slot in table.slots[row]:
-                    node = table.nodes.get(row)
-                    if node and callable(function := node._content.drawable):
-                        function(DrawCall(node, view, projection))
+                node = table.nodes.get(row)  # an earlier callable may have removed it
+                if node and callable(function := node._content.drawable):
+                    function(DrawCall(node, view, projection))
         finally:
             context.in_culled_call = False
             if current:

@@ -15,6 +15,7 @@ from ..scene.style import Style
 
 IMAGE_UNIT, RECORDS_UNIT, DATA_UNIT, FIRST_GAME_UNIT = range(4)
 _UNITS = {"occlude_texture": IMAGE_UNIT, "occlude_records": RECORDS_UNIT, "occlude_data_rows": DATA_UNIT}
+_ATTRIBUTES = {"position", "normal", "uv", "vertex_color", "occlude_slot"}
 _VERSION = "#version 330 core\n"
 _DIRECTIVES = re.compile(r"^[ \t]*#[ \t]*(?:version|extension)\b.*$", re.MULTILINE)
 _MODERNGL_TARGETS = {
@@ -61,6 +62,12 @@ class GameProgram(Program):
         except moderngl.Error as error:
             raise ValueError(f"a material's shader does not compile: {error}") from None
         self._shader = shader
+        inputs = {name for name in self._program if isinstance(self._program[name], moderngl.Attribute)}
+        if unknown := sorted(name for name in inputs - _ATTRIBUTES if not name.startswith("gl_")):
+            self.release()
+            raise ValueError(
+                f"a material's shader has the input {unknown[0]}, which nothing supplies: use occlude_data"
+            )
 
     def apply_uniforms(self, texture_names: dict[Texture, int]) -> None:
         """The program must be in use."""
@@ -80,7 +87,7 @@ class GameProgram(Program):
                 if data.size != uniform.dimension * uniform.array_length:
                     raise ValueError(f"it takes {uniform.dimension * uniform.array_length} numbers, not {data.size}")
             except (TypeError, ValueError) as error:
-                raise ValueError(f"the uniform {name} cannot be set: {error}") from None
+                raise ValueError(f"the uniform {name} takes numbers or a texture, and cannot be set: {error}") from None
             self.use({name: data.tobytes()})
 
 

@@ -132,10 +132,10 @@ class Submitter:
         state.front_face.set(GL.CW if mirrored != self._view.clockwise else GL.CCW)
         state.depth_mask.set(not style.blended)
         factors = _OVER if style.blended and self._shading == "lit" else _ADDED if self._shading == "overdraw" else None
-        state.blend.set(bool(factors))
+        state.blends[0].set(bool(factors))
         if factors:
             state.blend_factors[0].set(factors)
-            state.blend_equation.set((GL.FUNC_ADD, GL.FUNC_ADD))
+            state.blend_equations[0].set((GL.FUNC_ADD, GL.FUNC_ADD))
         if style.texture is not None:
             state.texture(IMAGE_UNIT, GL.TEXTURE_2D).set(resources.textures.names[style.texture])
             state.sampler(IMAGE_UNIT).set(0)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 import moderngl
 
-from ..errors import ContextError
+from ..errors import ContextError, NoDepthError
 from ..scene.view import Target
 from . import enums as GL
 from .api import Api
@@ -143,11 +143,11 @@ class Context:
     def guard_against_game(self) -> None:
         """Notes the state that a game's drawing code tends to leave changed, so that it is restored."""
         state = self.state
-        switches = [state.switch(capability) for capability in (GL.DEPTH_TEST, GL.CULL_FACE)]
-        masks = (state.depth_mask, state.color_masks[0])
-        for setting in (state.program, state.vertex_array, state.depth_function, state.blend, *switches, *masks):
-            setting.get()
-        for setting in (state.blend_factors[0], state.front_face, state.culled_face, state.texture(0, GL.TEXTURE_2D)):
+        settings = [state.program, state.vertex_array, state.texture(0, GL.TEXTURE_2D), state.color_masks[0]]
+        settings += [state.switch(GL.DEPTH_TEST), state.depth_function, state.depth_mask]
+        settings += [state.switch(GL.CULL_FACE), state.front_face, state.culled_face]
+        settings += [*state.blends, state.blend_factors[0], state.blend_equations[0]]
+        for setting in settings:
             setting.get()
 
     def target(self) -> Target | None:
@@ -167,7 +167,7 @@ class Context:
         if api.CheckFramebufferStatus(GL.DRAW_FRAMEBUFFER) != GL.FRAMEBUFFER_COMPLETE:
             raise ContextError("no complete framebuffer is bound: bind one with a depth buffer before drawing")
         if width and height:
-            raise ContextError(
+            raise NoDepthError(
                 "the bound framebuffer has no depth buffer: open the window with "
                 "Config(depth_size=24, double_buffer=True), or attach one to the framebuffer"
             )

@@ -91,15 +91,12 @@ class State:
         # The plain calls would overwrite what a host has set for each of its colour attachments.
         draw_buffers = range(api.integer(GL.MAX_DRAW_BUFFERS))
         self.color_masks = [self._color_mask(index) for index in draw_buffers]
-        self.blend = self._setting(
-            partial(api.IsEnabledi, GL.BLEND, 0), lambda on: (api.Enablei if on else api.Disablei)(GL.BLEND, 0)
-        )
+        self.blends = [self._blend(index) for index in draw_buffers]
         factors = (GL.BLEND_SRC_RGB, GL.BLEND_DST_RGB, GL.BLEND_SRC_ALPHA, GL.BLEND_DST_ALPHA)
         indices = draw_buffers if api.supports((4, 0), "draw_buffers_blend") else [None]
         self.blend_factors = [self._blending("BlendFuncSeparate", factors, index) for index in indices]
-        self.blend_equation = self._blending(
-            "BlendEquationSeparate", (GL.BLEND_EQUATION_RGB, GL.BLEND_EQUATION_ALPHA), indices[0]
-        )
+        equations = (GL.BLEND_EQUATION_RGB, GL.BLEND_EQUATION_ALPHA)
+        self.blend_equations = [self._blending("BlendEquationSeparate", equations, index) for index in indices]
         self._usual: list[Setting] = []
         self._outer_scopes: list[dict[Setting, Any]] = []
 
@@ -178,6 +175,12 @@ class State:
         return self._setting(
             partial(api.ask, api.GetBooleani_v, GL.COLOR_WRITEMASK, index),
             lambda mask: api.ColorMaski(index, *mask.to_bytes(4, "little")),
+        )
+
+    def _blend(self, index: int) -> Setting:
+        api = self._api
+        return self._setting(
+            partial(api.IsEnabledi, GL.BLEND, index), lambda on: (api.Enablei if on else api.Disablei)(GL.BLEND, index)
         )
 
     def _blending(self, function: str, names: Iterable[int], index: int | None) -> Setting:

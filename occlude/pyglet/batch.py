@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import moderngl
 import pyglet
 from numpy.typing import ArrayLike
+from pyglet.graphics import Group
+from pyglet.graphics.shader import ShaderProgram
 
 from ..culler import Options
 from ..gl import enums as GL
@@ -16,9 +20,9 @@ from ..scene.boxes import to_corners
 from ..scene.content import checked_box
 from ..stats import FrameStats
 from .domains import Tracker
-from .groups import Chain, Cursor, Placements, Trust, binds_texture, is_stock
+from .groups import Chain, Cursor, Placements, Trust, binds_texture, is_stock, program_of
 from .members import Member
-from .segment import Segment
+from .segment import Request, Segment
 
 MOST_SEGMENTS = 8  # each costs Python a few tenths of a millisecond, so only the largest are culled
 
@@ -62,25 +66,32 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
         self._timeline: Timeline | None = None
         self._trackers: dict[Any, Tracker] = {}
         self._changed: set[Tracker] = set()
-        self._trusted: dict[Any, Trust] = {}
+        self._trusted: WeakKeyDictionary[Any, Trust] = WeakKeyDictionary()
         self._segments: dict[Hashable, Segment] = {}
         self._steps: list[Segment | _Draw] = []
         self._misaligned: set[Tracker] = set()
 
-    def trust(self, shader: Any, position: str = "position", *, margin: float = 0.0, opaque: bool = False) -> None:
-        """Lets the lists of a ShaderProgram, or of a Group, be culled.
+    def trust(self, shader: Any, position: str | None = None, *, margin: float = 0.0, opaque: bool = False) -> None:
+        """Lets the lists of a ShaderProgram, a Group or a class of groups be culled.
 
         It promises that vertices land within `margin` of projection x view x `position`, after the
         group's `matrix` if it has one. `opaque` promises that blending changes nothing for them.
         """
-        if not isinstance(shader, pyglet.graphics.Group | pyglet.graphics.shader.ShaderProgram):
-            raise TypeError(f"trust takes a ShaderProgram or a Group, not {type(shader).__name__}")
-        attributes = getattr(getattr(shader, "program", shader), "attributes", [position])
-        if position not in attributes:
-            raise ValueError(f"the program has no attribute {position!r}; name one of {', '.join(attributes)}")
+        if not isinstance(shader, Group | ShaderProgram) and not (
+            isinstance(shader, type) and issubclass(shader, Group)
+        ):
+            raise TypeError(f"trust takes a ShaderProgram, a Group or a class of groups, not {shader!r}")
         if not 0 <= margin < float("inf"):
             raise ValueError(f"margin must be 0 or more, not {margin!r}")
-        self._trusted[shader] = Trust(position, margin, opaque)
+        trust = Trust(Trust().positions if position is None else (position,), margin, opaque)
+        program = shader if isinstance(shader, ShaderProgram) else program_of(shader)
+        if program and program.attributes.keys().isdisjoint(trust.positions):
+            raise ValueError(
+                f"the program has no attribute {trust.positions[0]!r}; name one of {', '.join(program.attributes)}"
+            )
+        if shader in self.group_map:  # of equal groups, the batch keeps the first
+            shader = next(group for group in self.group_map if group == shader)
+        self._trusted[shader] = trust
         self.invalidate()
 
     def set_bounds(self, vertex_list: Any, low: ArrayLike, high: ArrayLike) -> None:
@@ -88,6 +99,8 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
         box = checked_box((low, high))  # type: ignore[arg-type]
         tracker = self._trackers.get(getattr(vertex_list, "domain", None))
         region = tracker and tracker.region_of(vertex_list)
+        if tracker and not getattr(vertex_list, "index_count", vertex_list.count):
+            return
         if not tracker or not region:
             raise ValueError("that is not a vertex list of plain triangles in this batch")
         if not tracker.has_declared_bounds:
@@ -109,8 +122,8 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
         for step in self._steps:
             cursor.move_to(step.base)
             if isinstance(step, Segment):
-                step.draw(window, view, projection, key, stats, self._timeline)
-            else:
+                step.draw(Request(window, view, projection, key, stats, self._timeline))
+            elif step.domain:
                 step.domain.draw(step.mode)
         cursor.move_to(())
 
@@ -166,8 +179,8 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
                 continue
             repeats[stretch] += 1
             name = stretch, repeats[stretch]  # the same as before, so that what was learnt is kept
-            self._segments[name] = segment = old.pop(name, None) or Segment(same[0].base, self._ctx, self._options)
-            segment.assign([draw.member for draw in same if draw.member])
+            self._segments[name] = segment = old.pop(name, None) or Segment(self._ctx, self._options)
+            segment.assign(*_contents(same))
             self._steps.append(segment)
         for segment in old.values():
             segment.release()
@@ -178,7 +191,10 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
                 chain = (*above, group)
                 for (_, _, mode, _), domain in self.group_map[group].items():
                     yield _Draw(chain, domain, mode, self._member(chain, domain, placements))
-                yield from self._walk(self.group_children.get(group, []), chain, placements)
+                below = list(self._walk(self.group_children.get(group, []), chain, placements))
+                if not (below or self.group_map[group] or is_stock(group) or placements.trust_in(group)):
+                    below = [_Draw(chain, None, 0, None)]  # a Batch sets it all the same, and it may clear or draw
+                yield from below
 
     def _member(self, chain: Chain, domain: Any, placements: Placements) -> Member | None:
         tracker = self._trackers.get(domain)
@@ -187,11 +203,24 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
         placement = placements.of(chain, tracker.has_declared_bounds)
         if placement is None:
             return None
-        tracker.measure_from(placement.trust.position)
+        tracker.measure_from(placement.trust.positions)
         # A group about which nothing is known is set once, as in a Batch, with the segment inside it.
         depth = len(chain) - 1
-        while depth and (is_stock(chain[depth - 1]) or placements.is_trusted(chain[depth - 1])):
+        while depth and (is_stock(chain[depth - 1]) or placements.trust_in(chain[depth - 1])):
             depth -= 1
         return Member(
-            tracker, chain[depth:], placement, placements.is_plain_model(chain[depth:]), binds_texture(chain[-1])
+            tracker,
+            chain[depth:],
+            chain[-1],
+            placement,
+            placements.is_plain_model(chain[depth:]),
+            binds_texture(chain[-1]),
         )
+
+
+def _contents(stretch: list[_Draw]) -> tuple[Chain, list[Member]]:
+    """A segment's base and members. A game's group that holds them all joins the base, and is set once."""
+    members, chain = [draw.member for draw in stretch if draw.member], stretch[0].chain
+    if all(draw.chain[-1] is chain[-1] for draw in stretch) and not all(map(is_stock, members[0].chain)):
+        return chain, [replace(member, chain=()) for member in members]
+    return stretch[0].base, members

@@ -22,6 +22,7 @@ class Region:
     size: int
     declared: Array | None = None  # the box that the game gave for it
     box: Array | None = None  # None if it has no known bounds
+    measured: bool = False
     vertices: tuple[int, int] = (0, 0)  # the range that `box` was measured from
 
 
@@ -65,7 +66,7 @@ class Tracker:
         self._changed = changed
         self._position: str | None = None
         self._unmeasured: set[Region] = set()
-        self._edits: list[tuple[int, int]] = []
+        self._edits: set[tuple[int, int]] = set()
         self._listened: set[str] = set()
         name = "index_allocator" if self.indexed else "allocator"
         setattr(domain, name, _ReportingAllocator(getattr(domain, name).capacity, self))
@@ -78,7 +79,13 @@ class Tracker:
         return any(region.declared is not None for region in self.regions.values())
 
     def region_of(self, vertex_list: Any) -> Region | None:
-        return self.regions.get(vertex_list.index_start if self.indexed else vertex_list.start)
+        start, size = (
+            (vertex_list.index_start, vertex_list.index_count)
+            if self.indexed
+            else (vertex_list.start, vertex_list.count)
+        )
+        region = self.regions.get(start)
+        return region if region and region.size == size else None  # an empty list starts at 0 too
 
     def allocated(self, start: int, size: int) -> Region:
         self.regions[start] = region = Region(start, size)
@@ -88,7 +95,8 @@ class Tracker:
     def freed(self, start: int) -> Region:
         region = self.regions.pop(start)
         self._unmeasured.discard(region)
-        self.freed_regions.append(region)
+        if region.measured:
+            self.freed_regions.append(region)
         self._changed.add(self)
         return region
 
@@ -97,9 +105,9 @@ class Tracker:
             self._unmeasured.add(region)
             self._changed.add(self)
 
-    def measure_from(self, position: str | None) -> None:
-        """Names the attribute that holds the positions."""
-        position = position if position in self.domain.attrib_name_buffers else None
+    def measure_from(self, names: tuple[str, ...]) -> None:
+        """Takes the positions from the first of these attributes that the domain has."""
+        position = next((name for name in names if name in self.domain.attrib_name_buffers), None)
         if position == self._position:
             return
         self._position = position
@@ -120,11 +128,12 @@ class Tracker:
             self._edits.clear()
         measured, self._unmeasured = self._unmeasured, set()
         for region in measured:
+            region.measured = True
             region.box = self._box(region) if region.declared is None else region.declared
         return measured
 
     def _note_edit(self, start: int, count: int) -> None:
-        self._edits.append((start, start + count))
+        self._edits.add((start, start + count))
         self._changed.add(self)
 
     def _box(self, region: Region) -> Array | None:
@@ -136,9 +145,9 @@ class Tracker:
         if self.indexed:
             indices = np.frombuffer(self.domain.index_buffer.data, self.domain.index_c_type)[slice(*region.vertices)]
             region.vertices = int(indices.min()), int(indices.max()) + 1
-        points = np.zeros((3, region.vertices[1] - region.vertices[0]))
         if region.vertices[1] > len(positions):
             return None
+        points = np.zeros((3, region.vertices[1] - region.vertices[0]))
         points[: positions.shape[1]] = positions[slice(*region.vertices)].T
         if "n" in self.domain.attribute_meta[self._position]["format"] and positions.dtype.kind != "f":
             points /= np.iinfo(positions.dtype).max

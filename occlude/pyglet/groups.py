@@ -1,9 +1,11 @@
 """What can be known about pyglet's groups: where they put vertices, and what state they set."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import pyglet
 from pyglet.graphics import Group, ShaderGroup, TextureGroup
+from pyglet.graphics.shader import ShaderProgram
 from pyglet.model import MaterialGroup, TexturedMaterialGroup
 
 from ..gl import enums as GL
@@ -23,7 +25,7 @@ _STOCK_METHODS = _MODEL_METHODS | {
 class Trust(NamedTuple):
     """A promise that vertices end up at projection x view x matrix x position."""
 
-    position: str | None
+    positions: tuple[str, ...] = ("position", "POSITION")  # the first of these attributes that there is
     margin: float = 0.0
     opaque: bool = False
 
@@ -46,13 +48,14 @@ def _is_model(group: Any) -> bool:
 class Placements:
     """Finds out where a chain of groups puts its vertices."""
 
-    def __init__(self, trusted: dict[Any, Trust]) -> None:
-        self._trusted = trusted
+    def __init__(self, trusted: Mapping[Any, Trust]) -> None:
+        self._trusted = dict(trusted)
         self._model_programs = (pyglet.model.get_default_shader(), pyglet.model.get_default_textured_shader())
         self._plain_program = pyglet.graphics.get_default_shader()
 
-    def is_trusted(self, group: Any) -> bool:
-        return bool(self._trusted) and (group in self._trusted or getattr(group, "program", None) in self._trusted)
+    def trust_in(self, group: Any) -> Trust | None:
+        keys = (group, *type(group).__mro__, program_of(group)) if self._trusted else ()
+        return next((self._trusted[key] for key in keys if key in self._trusted), None)
 
     def is_plain_model(self, chain: Chain) -> bool:
         return len(chain) == 1 and _is_model(chain[0]) and chain[0].program in self._model_programs
@@ -60,20 +63,29 @@ class Placements:
     def of(self, chain: Chain, has_bounds: bool) -> Placement | None:
         all_stock = True
         for group in reversed(chain):
-            program, all_stock = getattr(group, "program", None), all_stock and is_stock(group)
-            if self.is_trusted(group):
-                return Placement(self._trusted.get(group) or self._trusted[program], _matrix_group(chain))
+            program, trust, all_stock = program_of(group), self.trust_in(group), all_stock and is_stock(group)
             if all_stock and program in self._model_programs and _is_model(group):
-                return Placement(Trust("POSITION"), group)
+                return Placement(trust or Trust(), group)
+            if trust:
+                return self._with_matrix(chain, trust)
             if all_stock and program is self._plain_program:
-                return Placement(Trust("position"), None)
+                return Placement(Trust(), None)
             if program is not None:
                 break
-        return Placement(Trust(None), _matrix_group(chain)) if has_bounds else None
+        return self._with_matrix(chain, Trust(positions=())) if has_bounds else None
+
+    def _with_matrix(self, chain: Chain, trust: Trust) -> Placement | None:
+        owner = next((group for group in reversed(chain) if hasattr(group, "matrix")), chain[-1])
+        # An unknown ancestor's matrix could as well be the camera's.
+        return Placement(trust, owner) if owner is chain[-1] or self.trust_in(owner) else None
 
 
-def _matrix_group(chain: Chain) -> Any:
-    return next((group for group in reversed(chain) if hasattr(group, "matrix")), None)
+def program_of(group: Any) -> Any:
+    """Its `program`, or else the only ShaderProgram among its attributes."""
+    if hasattr(group, "program"):
+        return group.program if isinstance(group.program, ShaderProgram) else None
+    programs = [value for value in getattr(group, "__dict__", {}).values() if isinstance(value, ShaderProgram)]
+    return programs[0] if len(programs) == 1 else None
 
 
 def binds_texture(group: Any) -> bool:
@@ -102,6 +114,7 @@ class Pipeline(NamedTuple):
     depth_function: int  # 0 where depth does not decide alone
     blends: bool
     replaces: bool  # writes all of depth and colour
+    faces: tuple[int, ...]
     where: tuple[Any, ...]
 
     @classmethod
@@ -118,6 +131,7 @@ class Pipeline(NamedTuple):
             api.integer(GL.DEPTH_FUNC) if by_depth else 0,
             bool(api.IsEnabled(GL.BLEND)),
             bool(writes) and not api.IsEnabled(GL.COLOR_LOGIC_OP),
+            (api.IsEnabled(GL.CULL_FACE), api.integer(GL.CULL_FACE_MODE), api.integer(GL.FRONT_FACE)),
             (
                 api.integer(GL.DRAW_FRAMEBUFFER_BINDING),
                 *api.integers(GL.VIEWPORT),

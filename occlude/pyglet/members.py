@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from operator import attrgetter, is_
+from itertools import repeat
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..scene.style import CALL, TRANSPARENT_CALL, Style
 from .domains import Region, Tracker
 from .groups import Chain, Placement
 
-_matrix_of = attrgetter("matrix")
+_NO_MATRIX = tuple(IDENTITY.ravel().tolist())
 _NO_BOX = np.zeros(6)
 
 
@@ -24,6 +25,7 @@ class Member:
 
     tracker: Tracker
     chain: Chain  # from the segment's base down
+    group: Any  # the domain's own
     placement: Placement
     is_model: bool  # whether the chain is just one of pyglet's material groups
     is_textured: bool
@@ -99,7 +101,7 @@ class Members:
 
     def _follow_matrices(self) -> None:
         """A Mat4 is a tuple, so the same object is the same matrix. Any other is compared each frame."""
-        current = list(map(_matrix_of, self._matrix_groups))
+        current = list(map(getattr, self._matrix_groups, repeat("matrix"), repeat(_NO_MATRIX)))
         if all(map(is_, current, self._seen_matrices)):
             return
         others = [index for index, same in enumerate(map(is_, current, self._seen_matrices)) if not same]

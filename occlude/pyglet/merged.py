@@ -8,6 +8,7 @@ from ..drawing.game import Game
 from ..gl import enums as GL
 from ..gl.api import Api
 from ..scene.arrays import Array, run_lengths, run_starts
+from ..scene.boxes import to_corners
 from .groups import Cursor
 from .members import Member, Members
 
@@ -22,8 +23,11 @@ class MergedDraws(Game):
         return self._members.items.owner[slots].astype(np.int64) << 32 | self._members.spans[slots, 0]
 
     def owner_of(self, slot: int) -> object:
-        member = self._members.all[self._members.items.owner[slot]]
-        return member.chain[-1] if member.chain else member.tracker.domain
+        return self._members.all[self._members.items.owner[slot]].group
+
+    def describe(self, slot: int) -> str:
+        low, high = (corner.round(2).tolist() for corner in to_corners(self._members.items.bvh.boxes[slot]))
+        return f"the vertex list of {self.owner_of(slot)!r} between {low} and {high}"
 
     def draw(self, slots: Array, queries: Array, in_order: bool) -> int:
         api, members = self._api, self._members

@@ -34,7 +34,7 @@ class Hierarchy:
         self._free: list[int] = []
 
     def add(self, parent: int, local: Array, visible: bool) -> int:
-        if self._free:
+        if self._free and not self.readers:  # a frame being drawn may still refer to a removed row
             row = self._free.pop()
         else:
             row = len(self.depth)

@@ -1,6 +1,6 @@
 """The figures, the frame-time graph and the notices on screen.
 
-Laying out text is pyglet's slowest step, so each frame rewrites at most one short line.
+Laying out text is pyglet's slowest step, so a frame rewrites only one short line.
 """
 
 from collections import deque
@@ -15,6 +15,7 @@ from ..stats import FrameStats
 from .gizmos import STATE_COLORS
 
 BARS, ROW, PAD, WIDTH, VALUE_X, GRAPH = 140, 19, 10, 300, 96, 44
+SLOW_FRAME_MS = 200  # one line a frame would then leave the figures seconds old
 REFRESH, NOTICE_SECONDS = 0.25, 6.0
 CAPTIONS = ("frame", "engine", "objects", "triangles", "calls", "ring")
 _VERTEX = """#version 330 core
@@ -104,7 +105,7 @@ class Overlay:
             self._refreshed = perf_counter()
             lines = zip(self._values, self._lines(ring_size), strict=True)
             self._pending = [(label, text) for label, text in lines if label.text != text]
-        if self._pending:
+        for _ in self._pending[: len(CAPTIONS) if frame_ms > SLOW_FRAME_MS else 1]:
             label, text = self._pending.pop(0)
             label.text = text
         heights = np.frombuffer(self._bars.point, np.float32).reshape(BARS, 4)

@@ -81,11 +81,11 @@ class Stage:
             part.release()
 
     def _follow_reach(self, view: Array) -> None:
-        """Eases towards a distance that takes in most of what is drawn."""
+        """Eases towards a distance that takes in the nearer half of what is drawn."""
         kept = self._inspector.boxes(self._inspector.kept()[:2000])
         eye = np.linalg.inv(view)[3, :3]
         farthest = np.linalg.norm(np.maximum(kept[:, :3] + eye, kept[:, 3:] - eye), axis=1)
-        wanted = 1.2 * float(np.percentile(farthest, 70)) if len(kept) else self._reach or 1.0
+        wanted = 1.2 * float(np.median(farthest)) if len(kept) else self._reach or 1.0
         self._reach += (wanted - self._reach) * (0.1 if self._reach else 1)
 
     def _draw_inset(self, view: Array, size: tuple[int, int]) -> None:

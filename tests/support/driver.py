@@ -18,7 +18,7 @@ from _moderngl import DefaultLoader
 FUNCTION = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
 RESULT, AVAILABLE, COUNTER_BITS = 0x8866, 0x8867, 0x8864
 MAJOR_VERSION, MINOR_VERSION, NUM_EXTENSIONS = 0x821B, 0x821C, 0x821D
-PRIMITIVES_GENERATED = 0x8C87
+PRIMITIVES_GENERATED, RENDERER = 0x8C87, 0x1F01
 SPIN_LIMIT = 100  # unanswered polls in one frame
 # With their numbers of arguments.
 WAITING_CALLS = {"glFinish": 0, "glReadPixels": 7, "glGetBufferSubData": 4, "glGetTexImage": 5, "glMapBufferRange": 4}
@@ -44,6 +44,10 @@ class Driver:
         self._wrap("glGetQueryObjectuiv", self._get_query, c_uint, c_uint, POINTER(c_uint))
         self._wrap("glGetQueryiv", self._get_query_target, c_uint, c_uint, POINTER(c_int))
         self._wrap("glGetIntegerv", self._get_integer, c_uint, POINTER(c_int))
+        self._wrap("glQueryCounter", self._query_counter, c_uint, c_uint)
+        self._wrap("glGetQueryObjectui64v", self._get_query, c_uint, c_uint, POINTER(c_uint))
+        self._wrap("glGetString", self._get_string, c_uint, result=c_void_p)
+        self._wrap("glPushDebugGroup", self._push_group, c_uint, c_uint, c_int, ctypes.c_char_p)
         for name, count in (WAITING_CALLS | AFTER_3_3).items():
             self._wrap(name, partial(self._restricted, name), *[c_void_p] * count, result=c_void_p)
         moderngl.init_context(self)
@@ -51,7 +55,8 @@ class Driver:
 
     def reset(self, delay=0, plain_3_3=False, counter_bits=None):
         self.delay, self.plain_3_3, self.counter_bits = delay, plain_3_3, counter_bits
-        self.faults = Counter()
+        self.faults, self.labels = Counter(), []
+        self.renderer_name = None  # a ctypes string to give in place of the driver's
         self._issued, self._unanswered, self._watching = {}, 0, False
 
     def call(self, name, *arguments, result=None):
@@ -109,6 +114,16 @@ class Driver:
             self.faults["query reused in flight"] += 1
         self._issued[query] = self.frame
         real(target, query)
+
+    def _query_counter(self, real, query, target):
+        self._begin_query(lambda *_: real(query, target), target, query)
+
+    def _get_string(self, real, name):
+        return ctypes.addressof(self.renderer_name) if name == RENDERER and self.renderer_name else real(name)
+
+    def _push_group(self, real, source, number, length, label):
+        self.labels.append(label.decode())
+        real(source, number, length, label)
 
     def _delete_queries(self, real, count, queries):
         for query in queries[:count]:

@@ -4,6 +4,8 @@ import ctypes
 
 from occlude.gl import enums as GL
 
+from .driver import FUNCTION
+
 SWITCHES = {
     "BLEND": 0x0BE2, "CULL_FACE": 0x0B44, "DEPTH_TEST": 0x0B71, "DEPTH_CLAMP": 0x864F, "DITHER": 0x0BD0,
     "COLOR_LOGIC_OP": 0x0BF2, "FRAMEBUFFER_SRGB": 0x8DB9, "LINE_SMOOTH": 0x0B20, "MULTISAMPLE": 0x809D,
@@ -21,8 +23,9 @@ _known_names = {}
 
 def snapshot(driver):
     """Every value that glGet will give on this driver, and those per texture unit and colour attachment."""
+    assert driver.ctx.error == "GL_NO_ERROR"
     out = (ctypes.c_double * 64)()
-    get = ctypes.CFUNCTYPE(None, ctypes.c_uint, ctypes.c_void_p)(driver.load_opengl_function("glGetDoublev"))
+    get = FUNCTION(None, ctypes.c_uint, ctypes.c_void_p)(driver.load_opengl_function("glGetDoublev"))
     if driver not in _known_names:
         _known_names[driver] = []
         for name in (name for limits in _ranges for name in range(*limits)):
@@ -37,6 +40,7 @@ def snapshot(driver):
         return out[:4]
 
     state = {hex(name): read(name) for name in _known_names[driver]}
+    _ = driver.ctx.error  # a few names are valid on the first texture units only
     active = int(read(GL.ACTIVE_TEXTURE)[0])
     for unit in (*range(8), driver.ctx.default_texture_unit):
         driver.call("glActiveTexture", GL.TEXTURE0 + unit)
@@ -105,9 +109,21 @@ def set_hostile_state(driver):
 
 def live_objects(driver):
     """How many GL objects of each kind exist."""
-    kinds = ("Buffer", "Texture", "VertexArray", "Program", "Shader", "Query")
-    tests = {
-        kind: ctypes.CFUNCTYPE(ctypes.c_ubyte, ctypes.c_uint)(driver.load_opengl_function("glIs" + kind))
-        for kind in kinds
-    }
-    return {kind: sum(map(test, range(1, 5000))) for kind, test in tests.items()}
+    counts = {}
+    for kind, plural in (
+        ("Buffer", "Buffers"),
+        ("Texture", "Textures"),
+        ("VertexArray", "VertexArrays"),
+        ("Query", "Queries"),
+    ):
+        newest = driver.create("glGen" + plural)
+        driver.call("glDelete" + plural, 1, ctypes.byref(ctypes.c_uint(newest)))
+        counts[kind] = _count(driver, kind, newest)
+    newest = driver.call("glCreateProgram", result=ctypes.c_uint)
+    driver.call("glDeleteProgram", newest)
+    return counts | {kind: _count(driver, kind, newest) for kind in ("Program", "Shader")}
+
+
+def _count(driver, kind, newest):
+    exists = FUNCTION(ctypes.c_ubyte, ctypes.c_uint)(driver.load_opengl_function("glIs" + kind))
+    return sum(map(exists, range(1, newest + 5000)))  # a driver may have filled a gap with the newest

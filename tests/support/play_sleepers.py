@@ -1,19 +1,10 @@
-"""Plays demos/sleepers.py through the X server, waiting on the game's state and not on the clock."""
-
-import subprocess
-import sys
-import time
-
-import pyglet
+"""Plays demos/sleepers.py through the X server."""
 
 from .programs import ROOT
+from .puppet import snap, steered, xdotool
 
 
-def xdotool(*arguments):
-    subprocess.run(["xdotool", *map(str, arguments)], check=True)
-
-
-def play(game, snap):
+def play(game):
     """Yields what to wait for."""
     camera, sleepers = game["camera"], game["sleepers"]
     ahead = next(each for each in sleepers if tuple(each.transform[3, ::2]) == (18, 12))
@@ -32,28 +23,9 @@ def play(game, snap):
     snap("turned")
     assert distant.material is game["ASLEEP"]
     xdotool("key", "Escape")
-    yield lambda: False
-
-
-def main():
-    game, path = {"__name__": "__main__"}, ROOT / "demos" / "sleepers.py"
-    flip, deadline, waiting = pyglet.window.Window.flip, time.monotonic() + 120, [lambda: True]
-
-    def snap(name):
-        if folder := sys.argv[1:]:
-            pyglet.image.get_buffer_manager().get_color_buffer().save(f"{folder[0]}/{name}.png")
-
-    def playing_flip(window):
-        assert time.monotonic() < deadline, f"stuck at step {len(waiting)}"
-        if waiting[-1]():
-            waiting.append(next(steps))
-        flip(window)
-
-    steps = play(game, snap)
-    pyglet.window.Window.flip = playing_flip
-    exec(compile(path.read_text("utf-8"), path, "exec"), game)
-    assert len(waiting) == 7
 
 
 if __name__ == "__main__":
-    main()
+    game, path = {"__name__": "__main__"}, ROOT / "demos" / "sleepers.py"
+    with steered(play(game)):
+        exec(compile(path.read_text("utf-8"), path, "exec"), game)

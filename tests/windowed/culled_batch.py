@@ -51,7 +51,7 @@ class Twins:
         self.prepare = lambda: gl.glEnable(gl.GL_DEPTH_TEST)
         window.view, window.projection = matrix(look()), matrix(perspective())
         self.program["model"], self.program["shift"] = Mat4(), (0, 0, 0)
-        self._kept = []
+        self._kept, self.waits = [], options.get("check")
 
     def both(self, make):
         self._kept.append([make(self.plain), make(self.culled)])
@@ -78,7 +78,7 @@ class Twins:
     def frame(self, *arguments, **options):
         pictures = []
         for draw in (self.plain.draw, lambda: self.culled.draw(*arguments, **options)):
-            for switch in (gl.GL_DEPTH_TEST, gl.GL_BLEND, gl.GL_STENCIL_TEST):
+            for switch in (gl.GL_DEPTH_TEST, gl.GL_BLEND, gl.GL_STENCIL_TEST, gl.GL_CULL_FACE):
                 gl.glDisable(switch)
             self.window.clear()
             self.prepare()
@@ -90,7 +90,7 @@ class Twins:
         self.triangles = primitives - 12 * self.culled.stats.boxes
         self.red = int(((pictures[1][..., 0] > 0) & (pictures[1][..., 1] == 0)).sum())
         assert not (pictures[0] != pictures[1]).any(axis=2).sum()
-        assert not self.driver.faults
+        assert self.waits or not self.driver.faults
 
     def settle(self):
         for _ in range(5 * (self.driver.delay + 2)):
@@ -394,3 +394,122 @@ def test_misuse(twins):
         twins.culled.set_bounds(twins.chunk()[0], (0, 0, 0), (1, 1, 1))
     with pytest.raises(ValueError, match="ring_size"):
         CulledBatch(ring_size=0)
+
+
+@pytest.mark.parametrize("switch", [gl.GL_DEPTH_TEST, gl.GL_CULL_FACE])
+def test_a_group_that_leaves_other_state_behind(twins, switch):
+    twins.prepare = lambda: [gl.glEnable(each) for each in (gl.GL_DEPTH_TEST, gl.GL_CULL_FACE)]
+    twins.culled.trust(twins.program)
+    twins.wall()
+    twins.cube()
+    twins.cube((0, 0, 10), (3, 3, 3))  # around the camera, so that only its back faces show
+    twins.chunk((5, 0, 0), group=Custom(twins.program, on=[switch]))
+    twins.settle()
+    assert twins.red
+
+
+def test_a_lone_trusted_group_is_set_once_whatever_it_leaves_behind(twins):
+    group = Custom(twins.program, on=[gl.GL_DEPTH_TEST])
+    group.shader = group.__dict__.pop("program")  # found under any name
+    group.set_state = lambda: (entered.append(1), group.shader.use(), gl.glEnable(gl.GL_DEPTH_TEST))
+    entered = []
+    twins.culled.trust(twins.program)
+    twins.chunk((0, 0, 5), (4, 4, 0.2), BLUE, group)
+    twins.chunk(group=group)
+    twins.settle()
+    entered.clear()
+    twins.frame()
+    assert (twins.triangles, len(entered)) == (12, 2)
+
+
+def test_a_trusted_class_of_parents(twins):
+    class Entity(Group):
+        __eq__, __hash__ = object.__eq__, object.__hash__
+
+        def set_state(self):
+            pass
+
+    twins.culled.trust(Entity)
+    for x in np.linspace(-2, 2, 30):
+        twins.cube((x, 0, 0), group=Entity())
+    twins.wall()
+    twins.settle()
+    assert twins.triangles == 12
+
+
+@pytest.mark.parametrize("check", [False, True])
+def test_one_of_many_groups_changes_its_state(window, check):
+    window.driver.reset()
+    twins = Twins(window, check=check)
+    twins.culled.trust(twins.program)
+    twins.wall()
+    groups = [Custom(twins.program) for _ in range(40)]
+    for group in groups:
+        twins.chunk(group=group)
+    twins.settle()
+    groups[25].off = [gl.GL_DEPTH_TEST]
+    if check:
+        with pytest.raises(occlude.CullingError, match="invalidate"):
+            twins.frame()
+    twins.culled.invalidate()
+    twins.frame()
+    assert twins.red
+    twins.culled.release()
+
+
+def test_whose_matrix_counts(twins):
+    twins.culled.trust(twins.program)
+    twins.wall()
+    camera, late = type("Camera", (Group,), {"matrix": at(0, 0, -50)})(), Custom(twins.program)
+    twins.chunk((0, 0, 7), 0.3, group=Custom(twins.program, parent=camera))
+    twins.chunk(group=late)
+    twins.settle()
+    before, late.matrix = twins.red, at(5, 0, 0)
+    twins.frame()
+    assert twins.red > before > 0
+
+
+def test_empty_lists_and_restart_indices(twins):
+    twins.culled.trust(twins.program)
+    twins.chunk()
+    empty = twins.program.vertex_list_indexed(0, 4, [], twins.culled, position="f", color="f")
+    twins.culled.set_bounds(empty, (0, 0, 50), (1, 1, 51))
+    gl.glEnable(gl.GL_PRIMITIVE_RESTART)
+    for chunk in twins.chunk((3, 0, 0)):
+        gl.glPrimitiveRestartIndex(2**31 + chunk.start)
+        chunk.indices = [2**31] * 36
+    twins.settle()
+    gl.glDisable(gl.GL_PRIMITIVE_RESTART)
+    assert twins.red
+
+
+def test_a_group_with_nothing_to_draw_is_still_set(twins):
+    class Layer(Group):
+        def set_state(self):
+            gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
+
+    twins.wall()
+    for cube in twins.cube(group=Layer(1)):
+        cube.groups[0].visible = False
+    twins.cube(group=Group(2))
+    twins.settle()
+    assert twins.red
+
+
+def test_a_target_without_depth_is_drawn_with_a_warning(twins):
+    target = pyglet.image.Framebuffer()
+    target.attach_texture(pyglet.image.Texture.create(160, 120))
+    twins.cube()
+    target.bind()
+    with pytest.warns(UserWarning, match="no depth buffer"):
+        twins.frame()
+    target.unbind()
+    assert twins.triangles == 12
+
+
+def test_a_recorder_follows_a_batch(twins):
+    twins.wall()
+    recorder = occlude.Recorder(twins.culled)
+    twins.settle()
+    recorder.stop()
+    assert [phase.name for phase in recorder.frames[-1].phases][:3] == ["update", "harvest", "draw"]
