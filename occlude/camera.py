@@ -9,6 +9,8 @@ from pyrr import matrix44
 
 from .scene.arrays import Array, frozen, numbers
 
+FRAME_RATE = 60
+
 
 class Camera:
     """Y is up. Angles are in degrees: yaw 0 looks along -Z, positive yaw turns left, positive pitch up."""
@@ -117,6 +119,14 @@ class CameraPath:
     @property
     def speed(self) -> float:
         return float(np.linalg.norm(np.diff(self.poses[:, :3], axis=0), axis=1).sum()) / (self.duration or 1)
+
+    def bursts(self, frames: int, length: int) -> list[Array]:
+        """The times of that many frames at 60 a second: in one stretch if that covers the path, or else in
+        stretches of `length` frames that are spread along it."""
+        if frames > self.duration * FRAME_RATE:
+            return [np.arange(frames) / FRAME_RATE % (self.duration + 1e-6)]
+        sizes = [len(part) for part in np.array_split(np.arange(frames), -(-frames // length))]
+        return [self.duration * index / len(sizes) + np.arange(size) / FRAME_RATE for index, size in enumerate(sizes)]
 
     def camera(self, time: float = 0.0, aspect: float = 16 / 9) -> Camera:
         """The camera `time` seconds after the start. It stays at the last pose."""

@@ -48,16 +48,16 @@ def _parser() -> argparse.ArgumentParser:
         scenes = f"a scene file, or a built-in scene: {', '.join(BUILT_IN)} (default: city)"
         each.add_argument("scene", nargs="?", default="city", metavar="SCENE", help=scenes)
         each.add_argument("--size", type=_size, default=(1280, 720), metavar="WxH", help="default: 1280x720")
-    for each in (view, render, verify):
-        each.add_argument("--engine", choices=ENGINES, default="auto", help="default: auto")
-    for each in (render, profile, verify):
         each.add_argument("--path", metavar="FILE", help="a camera path recorded in the viewer")
+
+    for each, choices in ((view, ENGINES), (render, ENGINES), (verify, [name for name in ENGINES if name != "none"])):
+        each.add_argument("--engine", choices=choices, default="auto", help="default: auto")
 
     view.add_argument("--ring-size", type=_count, default=3, metavar="N", help="frames of queries in flight")
     view.add_argument("--no-vsync", dest="vsync", action="store_false", help="draw as fast as possible")
     view.add_argument("--frames", type=_count, metavar="N", help="close after this many frames")
     render.add_argument("-o", "--output", default="frame.png", metavar="FILE", help="default: frame.png")
-    render.add_argument("--time", type=float, default=0.0, metavar="S", help="seconds along the camera path")
+    render.add_argument("--time", type=_seconds, default=0.0, metavar="S", help="seconds along the camera path")
     verify.add_argument("--frames", type=_count, default=24, metavar="N", help="default: 24")
     verify.add_argument("-o", "--output", default="difference.png", metavar="FILE", help="written on failure")
 
@@ -117,7 +117,13 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"\d+\.?\d*|\.\d+", text):
+        raise argparse.ArgumentTypeError(f"must be a number of seconds, not {text!r}")
+    return float(text)
+
+
 def _size(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", text)):
-        raise argparse.ArgumentTypeError(f"must look like 1280x720, not {text!r}")
+    if not (match := re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", text)) or max(map(int, match.groups())) > 16384:
+        raise argparse.ArgumentTypeError(f"must look like 1280x720, with sides of up to 16384, not {text!r}")
     return int(match[1]), int(match[2])

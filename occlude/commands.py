@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .camera import FRAME_RATE
 from .culler import Options
 from .errors import ContextError
 from .formats.paths import load_path
@@ -26,7 +27,14 @@ def view(options: Namespace) -> int:
         raise ContextError(f"no window can be opened ({error}); the other commands need none") from error
     from .viewer import Viewer
 
-    Viewer(options.scene, options.engine, options.ring_size, size=options.size, vsync=options.vsync).run(options.frames)
+    Viewer(
+        options.scene,
+        options.engine,
+        options.ring_size,
+        options.path and load_path(options.path),
+        size=options.size,
+        vsync=options.vsync,
+    ).run(options.frames)
     return 0
 
 
@@ -35,8 +43,7 @@ def render(options: Namespace) -> int:
 
     from .profiling.offscreen import Offscreen
 
-    if Path(options.output).suffix.lower() not in Image.registered_extensions():
-        raise ValueError(f"{options.output}: the name must end in that of a picture format, such as .png")
+    _check_picture_name(options.output)
     level = _level(options)
     with Offscreen(options.size) as screen, Renderer(level.scene, screen.ctx, options.engine) as renderer:
         camera = level.path.camera(options.time, screen.aspect)
@@ -54,11 +61,12 @@ def profile(options: Namespace) -> int:
     outputs = {kind: Path(file) for kind in WRITERS if (file := getattr(options, kind))}
     inputs = [Path(file).resolve() for file in (options.scene, options.path, options.open) if file]
     for file in outputs.values():  # now, and not after minutes of measuring
-        if not file.parent.is_dir() or file.is_dir():
-            raise ValueError(f"{file}: cannot be written: it must be a file in a folder that exists")
+        _check_place(file)
         if file.resolve() in inputs:
             raise ValueError(f"{file}: it is named twice, and would be overwritten")
         inputs.append(file.resolve())
+    if options.open and (options.frames or options.path or options.scene != "city"):
+        raise ValueError("--open measures nothing, so it takes no scene, --frames or --path")
     result = Profile.load(options.open) if options.open else _measure(options)
     for kind, file in outputs.items():
         WRITERS[kind](result, file)
@@ -73,6 +81,7 @@ def verify(options: Namespace) -> int:
     from .profiling.offscreen import Offscreen
     from .profiling.verify import first_difference
 
+    _check_picture_name(options.output)
     level = _level(options)
     with Offscreen(options.size) as screen, _progress(options.frames) as bar:
         difference = first_difference(screen, level, options.engine, options.frames, bar.update)
@@ -94,6 +103,19 @@ def info(_: Namespace) -> int:
     return 0
 
 
+def _check_place(file: Path) -> None:
+    if not file.parent.is_dir() or file.is_dir():
+        raise ValueError(f"{file}: cannot be written: it must be a file in a folder that exists")
+
+
+def _check_picture_name(name: str) -> None:
+    from PIL import Image
+
+    _check_place(Path(name))
+    if Image.registered_extensions().get(Path(name).suffix.lower()) not in Image.SAVE:
+        raise ValueError(f"{name}: the name must end in that of a picture format, such as .png")
+
+
 def _level(options: Namespace) -> Level:
     path = options.path and load_path(options.path)
     level = open_level(options.scene)
@@ -101,7 +123,7 @@ def _level(options: Namespace) -> Level:
 
 
 def _measure(options: Namespace) -> "Profile":
-    from .profiling.compare import FRAME_RATE, Comparison, variants
+    from .profiling.compare import Comparison, variants
     from .profiling.offscreen import Offscreen
 
     level, chosen = _level(options), variants(options.engines, options.ring_sizes)

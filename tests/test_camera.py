@@ -40,6 +40,12 @@ def test_a_path_faces_where_it_goes():
     assert np.allclose([path.camera(99).position, path.camera(99).forward], [(10, 0, 10), (0, 0, 1)])
 
 
+def test_few_frames_are_spread_along_the_whole_path():
+    path = CameraPath.through([(0, 0, 0), (30, 0, 0)], speed=1)
+    assert [(burst[0], len(burst)) for burst in path.bursts(58, 20)] == [(0, 20), (10, 19), (20, 19)]
+    assert [len(burst) for burst in path.bursts(1801, 20)] == [1801]
+
+
 def test_a_tour_goes_through_the_doorway_at_eye_height():
     scene = occlude.Scene()
     slabs = [((0, -0.5, 0), (40, 1, 20)), ((0, 2, -2.5), (0.3, 4, 15)), ((0, 2, 8.5), (0.3, 4, 3))]

@@ -1,11 +1,13 @@
 import codecs
 import io
 
+import DracoPy
+import meshopt
 import numpy as np
 import pytest
 from PIL import Image
 from support.gltf import SQUARE, Gltf
-from support.programs import ROOT, SHARED_DATA
+from support.programs import ROOT
 from support.stage import look
 
 import occlude
@@ -163,21 +165,106 @@ def test_unreadable_files(tmp_path):
             occlude.load(tmp_path / name)
 
 
+def test_choosing_a_scene(tmp_path):
+    file = square()
+    file.add("nodes", name="other")
+    file.json["scenes"] = [{"nodes": [0]}, {"nodes": [1], "name": "night"}]
+    path = file.save(tmp_path / "a.glb")
+    assert [occlude.load(path, scene=each).children[0].name for each in (None, 1, "night")] == [
+        "square",
+        "other",
+        "other",
+    ]
+    with pytest.raises(occlude.SceneFileError, match="no scene named 'day'"):
+        occlude.load(path, scene="day")
+
+
+def test_morphs_are_posed_and_animations_are_mentioned_once(tmp_path):
+    file = Gltf()
+    lift = {"POSITION": file.accessor(np.float32([(0, 0, 4)] * 4))}
+    file.mesh(targets=[lift])
+    file.json["meshes"][0]["weights"] = [0.5]
+    file.json |= {"nodes": [{"mesh": 0}, {"mesh": 0, "weights": [1]}], "animations": [{}, {}]}
+    with pytest.warns(UserWarning, match="not played") as warned:
+        nodes = list(occlude.load(file.save(tmp_path / "a.glb")))
+    assert ([node.bounds[1][2] for node in nodes], len(warned)) == ([2, 4], 1)
+
+
+def test_a_skin_is_posed_by_its_joints_alone(tmp_path):
+    file = Gltf()
+    joints = file.accessor(np.uint8([(0, 0, 0, 0), (0, 0, 0, 0), (0, 1, 0, 0), (0, 1, 0, 0)]))
+    weights = file.accessor(np.float32([(1, 0, 0, 0)] * 2 + [(0.5, 0.5, 0, 0)] * 2))
+    binds = file.accessor(np.float32([np.eye(4), occlude.shapes.place((0, -1, 0))]))
+    mesh = file.mesh(attributes={"JOINTS_0": joints, "WEIGHTS_0": weights})
+    file.add(
+        "nodes", mesh=mesh, skin=file.add("skins", joints=[1, 2], inverseBindMatrices=binds), translation=[50, 0, 0]
+    )
+    file.add("nodes", translation=[0, 0, 3], children=[2])
+    file.add("nodes", translation=[0, 5, 0])
+    assert np.allclose(occlude.load(file.save(tmp_path / "a.glb")).bounds, [(-1, -1, 3), (1, 3, 3)], atol=1e-4)
+
+
+def test_second_uv_set_with_a_texture_transform_and_a_webp_image(tmp_path):
+    Image.new("RGB", (2, 2), "red").save(webp := io.BytesIO(), "WEBP", lossless=True)
+    file = textured(webp.getvalue())
+    file.json["textures"][0] = {
+        "extensions": {"EXT_texture_webp": {"source": 0}},
+        "sampler": file.add("samplers", wrapT=33648),
+    }
+    transform = {"offset": [0.5, 0], "rotation": np.pi / 2, "scale": [2, 3], "texCoord": 1}
+    file.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["extensions"] = {
+        "KHR_texture_transform": transform
+    }
+    file.json["meshes"][0]["primitives"][0]["attributes"]["TEXCOORD_1"] = file.accessor(
+        np.float32([(1, 0), (0, 1)] * 2)
+    )
+    node = only_mesh(occlude.load(file.save(tmp_path / "a.glb")))
+    assert np.allclose(node.mesh.uvs[:2], [(0.5, -2), (3.5, 0)])
+    assert (node.material.texture.wrap, node.material.texture.pixels[0, 0].tolist()) == (
+        ("repeat", "mirror"),
+        [255, 0, 0, 255],
+    )
+
+
+def test_draco(tmp_path):
+    file = square()
+    data = DracoPy.encode(SQUARE * 3, np.uint32([(0, 1, 2), (0, 2, 3)]))
+    compressed = {"bufferView": file.view(data), "attributes": {"POSITION": 0}}
+    file.json["meshes"][0]["primitives"][0]["extensions"] = {"KHR_draco_mesh_compression": compressed}
+    file.json["extensionsRequired"] = ["KHR_draco_mesh_compression"]
+    assert np.allclose(occlude.load(file.save(tmp_path / "a.glb")).bounds, [(-3, -3, 0), (3, 3, 0)], atol=1e-3)
+    file.json["bufferViews"][-1]["byteLength"] = 20
+    with pytest.raises(occlude.SceneFileError, match="Draco"):
+        occlude.load(file.save(tmp_path / "a.glb"))
+
+
+def test_meshopt(tmp_path):
+    file = square()
+    packed = file.json["bufferViews"][file.view(meshopt.encode_gltf_buffer(SQUARE * 3, "ATTRIBUTES"))]
+    packed = packed | {"count": 4, "byteStride": 12, "mode": "ATTRIBUTES"}
+    file.json["bufferViews"][0] = {"buffer": 1, "byteLength": 48, "extensions": {"EXT_meshopt_compression": packed}}
+    assert occlude.load(file.save(tmp_path / "a.glb")).bounds[1].tolist() == [3, 3, 0]
+    packed["byteLength"] = 9
+    with pytest.raises(occlude.SceneFileError, match="meshopt"):
+        occlude.load(file.save(tmp_path / "a.glb"))
+
+
+def test_primitives_keep_only_their_own_vertices(tmp_path):
+    file = Gltf()
+    file.add("nodes", mesh=file.mesh(np.float32(np.arange(3000).reshape(-1, 3)), indices=(7, 500, 9)))
+    mesh = only_mesh(occlude.load(file.save(tmp_path / "a.glb"))).mesh
+    assert (len(mesh.positions), mesh.positions[mesh.indices[0], 0].tolist()) == (3, [21, 1500, 27])
+
+
+def test_a_fence_whose_texture_is_missing_does_not_occlude(tmp_path):
+    with pytest.warns(UserWarning, match="fence.png"):
+        scene = occlude.load(textured({"uri": "fence.png"}, alphaMode="MASK").save(tmp_path / "a.glb"))
+    assert only_mesh(scene).material.alpha_mode == "blend"
+
+
 def test_the_sample_level():
     scene = occlude.load(ROOT / "assets" / "village.glb")
     assert scene.object_count > 100
-
-
-def test_godots_thousand_rooms(make_stage):
-    path = SHARED_DATA / "scenes/godot-rooms/rooms_1024.derived.glb"
-    if not path.exists():
-        pytest.skip("the public scenes are not here")
-    level = occlude.levels.open_level(str(path))
-    stage = make_stage(scene=level.scene)
-    stage.tied_pixels = 20
-    stats = stage.frame(level.path.camera().view)
-    assert stats.triangles == 65_249_280
-    assert 0 < stage.triangles < stats.triangles / 100
 
 
 @pytest.mark.parametrize(

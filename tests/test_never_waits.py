@@ -76,7 +76,7 @@ def test_on_a_driver_that_really_stops_at_3_3():
     """Mesa obeys these variables, and raises GL errors for later features. Other drivers just rerun the tests."""
     later = "draw_indirect multi_draw_indirect base_instance query_buffer_object clip_control draw_buffers_blend"
     hidden = " ".join(f"-GL_ARB_{name}" for name in [*later.split(), "ES3_compatibility"])
-    chosen = "hostile or glass or instances_behind or (random_scenes and not 1)"
+    chosen = "hostile_host or glass or instances_behind or (random_scenes and not 1)"
     programs.run(
         "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", f"({chosen}) and not gl33 and not frustum",
         MESA_GL_VERSION_OVERRIDE="3.3", MESA_GLSL_VERSION_OVERRIDE="330", MESA_EXTENSION_OVERRIDE=hidden,

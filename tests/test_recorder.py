@@ -31,6 +31,9 @@ def test_phases_make_up_the_frame_and_are_labelled(stage):
 
 def test_memory_is_bounded_and_stopping_stops(plain_stage):
     recorder = recorded(plain_stage, frames=12)
+    with pytest.raises(ValueError, match="another recorder"):
+        occlude.Recorder(plain_stage.renderer)
+    recorder.stop()
     short = occlude.Recorder(plain_stage.renderer, frames=3)
     plain_stage.settle()
     short.stop()

@@ -40,7 +40,8 @@ class Visibility:
         return self._is_drawn(row) and bool(self._of_slots(int(table.slots[row][0])))
 
     def of_row(self, row: int) -> Array:
-        return self._of_slots(self._table.slots[row]) & self._is_drawn(row)
+        by_part = self._of_slots(self._table.slots[row]).reshape(-1, max(self._table.copies(row), 1))
+        return np.asarray(by_part.any(axis=0))[: self._table.copies(row)] & self._is_drawn(row)
 
     def slots(self) -> Array:
         if self.view:

@@ -1,27 +1,41 @@
 """Scene file readers."""
 
 import os
+from importlib import import_module
 from pathlib import Path
+
+import numpy as np
 
 from ..errors import SceneFileError
 from ..scene.graph import Scene
-from .files import Progress, ignore
-from .gltf import read_gltf
+from .files import Progress, Source, ignore
+
+_READERS = {".gltf": "gltf", ".glb": "gltf", ".obj": "obj", ".ply": "ply", ".stl": "stl"}
 
 
-def load(path: str | os.PathLike[str], progress: Progress = ignore) -> Scene:
-    """Reads a scene file, telling `progress` the share done. Any fault raises `SceneFileError`."""
+def load(path: str | os.PathLike[str], progress: Progress = ignore, *, scene: int | str | None = None) -> Scene:
+    """Reads a scene file, telling `progress` the share done. Any fault raises `SceneFileError`.
+
+    `scene` chooses among a glTF file's scenes, by number or name.
+    """
     file = Path(path)
     try:
-        if file.suffix.lower() not in (".gltf", ".glb"):
-            raise ValueError("not a kind of file that occlude reads (.gltf, .glb)")
-        return read_gltf(file, progress)
+        reader = _READERS.get(file.suffix.lower())
+        if reader is None:
+            raise ValueError(f"not a kind of file that occlude reads ({', '.join(_READERS)})")
+        if scene is not None and reader != "gltf":
+            raise ValueError("only glTF files have scenes to choose from")
+        with np.errstate(all="ignore"):  # what is not finite is reported where it is used
+            options = {} if scene is None else {"chosen": scene}
+            return import_module("." + reader, __name__).read(Source(file, progress), **options)
     except OSError as error:
         other = f" ({error.filename})" if error.filename not in (None, str(file)) else ""
         raise SceneFileError(f"{file}: {error.strerror or error}{other}") from error
     except KeyError as error:
         raise SceneFileError(f"{file}: the required property {error} is missing") from error
-    except (TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
+    except (TypeError, AttributeError, IndexError, ArithmeticError, RecursionError) as error:
         raise SceneFileError(f"{file}: malformed content: {error}") from error
+    except MemoryError as error:
+        raise SceneFileError(f"{file}: there is not enough memory for it") from error
     except ValueError as error:
         raise SceneFileError(f"{file}: {error}") from error

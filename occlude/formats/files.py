@@ -1,16 +1,25 @@
-"""What all readers need: the files that a scene refers to, images, and colour conversion."""
+"""The files that a scene is made of, and the limits on what they may unfold into."""
 
 import io
 import stat
+import warnings
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..scene.arrays import Array
 
 Progress = Callable[[float], object]
+
+MOST_NODES, DEEPEST, MOST_OBJECTS, MOST_ELEMENTS, LARGEST_TEXTURE = 2_000_000, 4096, 10_000_000, 300_000_000, 16384
+# So that a small file cannot claim a huge size, each allowance starts low and grows with the bytes read.
+_ALLOWANCES = {  # at first, for each byte, at most
+    "vertices and indices": (10_000_000, 50, MOST_ELEMENTS),
+    "objects": (250_000, 2, MOST_OBJECTS),
+    "texture pixels": (2**27, 200, 2**32),
+}
+_IMAGE_FORMATS = ["PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA"]
 
 
 def ignore(share: float) -> None:
@@ -18,23 +27,64 @@ def ignore(share: float) -> None:
 
 
 def read_file(path: Path) -> bytes:
-    if not stat.S_ISREG(path.stat().st_mode):
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
         raise ValueError(f"{path} is not a regular file")
-    return path.read_bytes()
+    with path.open("rb") as file:
+        return file.read(status.st_size)  # which is 0 for the endless files of /proc
 
 
-def decode_image(data: bytes) -> Array:
-    from PIL import Image
-
-    with Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP"]) as image:
-        if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip and not scale
-            return np.stack([(np.asarray(image) >> 8).astype(np.uint8)] * 3, axis=-1)
-        return np.asarray(image.convert("RGBA"))
+def warn(message: str) -> None:
+    warnings.warn(message, stacklevel=1)
 
 
-def to_display(linear: ArrayLike) -> Array:
-    """Linear RGB or RGBA as sRGB, which is what materials hold."""
-    colors = np.clip(np.array(linear, np.float32), 0, 1)
-    rgb = colors[..., :3]
-    colors[..., :3] = np.where(rgb <= 0.0031308, rgb * 12.92, 1.055 * rgb ** (1 / 2.4) - 0.055)
-    return colors
+class Source:
+    """A scene file and those that it refers to."""
+
+    def __init__(self, path: Path, progress: Progress) -> None:
+        self.path, self.progress = path, progress
+        self.data = read_file(path)
+        self._files = {path.resolve(): self.data}
+        self._bytes_read = len(self.data)
+        self._spent = dict.fromkeys(_ALLOWANCES, 0)
+
+    def spend(self, what: str, amount: int) -> None:
+        """Call this before making that many."""
+        at_first, per_byte, at_most = _ALLOWANCES[what]
+        self._spent[what] += max(amount, 0)
+        if self._spent[what] > (limit := min(at_first + per_byte * self._bytes_read, at_most)):
+            raise ValueError(f"it claims over {limit:,} {what}, which is the limit for {self._bytes_read:,} bytes")
+
+    def read(self, reference: str) -> bytes:
+        """Takes either kind of slash and any letter case. Of an absolute path, only the name counts."""
+        written = PureWindowsPath(reference)
+        path = self.path.parent
+        for part in [written.name] if written.anchor else written.parts:
+            if not (path / part).exists() and path.is_dir():
+                part = next((each.name for each in path.iterdir() if each.name.casefold() == part.casefold()), part)
+            path /= part
+        if (key := path.resolve()) not in self._files:
+            self._files[key] = read_file(path)
+            self._bytes_read += len(self._files[key])
+        return self._files[key]
+
+    def image(self, name: str, read: Callable[[], bytes]) -> Array | None:
+        """RGBA pixels; or None, with a warning, if it is missing or damaged."""
+        from PIL import Image
+
+        try:
+            with (
+                warnings.catch_warnings(action="ignore"),
+                Image.open(io.BytesIO(read()), formats=_IMAGE_FORMATS) as image,
+            ):
+                if max(image.size) > LARGEST_TEXTURE:
+                    raise Image.DecompressionBombError(f"{max(image.size)} pixels a side exceeds {LARGEST_TEXTURE}")
+                self.spend("texture pixels", image.width * image.height)
+                if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip and not scale
+                    return np.asarray(Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGBA"))
+                return np.asarray(image.convert("RGBA"))
+        except Image.DecompressionBombError as error:
+            raise ValueError(f"texture {name} is over the limit: {error}") from None
+        except (OSError, SyntaxError) as error:
+            warn(f"texture {name} is left out: {getattr(error, 'strerror', None) or 'not a readable image'}")
+            return None

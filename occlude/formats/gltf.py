@@ -1,21 +1,19 @@
-"""Builds a scene from a glTF 2.0 file: its nodes and meshes."""
-
-from functools import cache
-from pathlib import Path
+"""Builds a scene from the nodes of a glTF 2.0 file."""
 
 import numpy as np
 
 from ..scene.arrays import Array
 from ..scene.graph import Scene
-from ..scene.material import Material
-from ..scene.mesh import CORNERS, Mesh, Mode
+from ..scene.matrices import inverse
 from ..scene.nodes import Node
 from ..scene.viewpoint import Viewpoint
-from .files import Progress, to_display
-from .gltf_document import Document, Json
-from .gltf_materials import Materials
+from .files import DEEPEST, MOST_NODES, Source, warn
+from .gltf_document import MESHOPT, Document, Json
+from .gltf_meshes import Drawn, Meshes
 
 _SUPPORTED = {
+    *MESHOPT,
+    "KHR_draco_mesh_compression",
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
     "KHR_lights_punctual",
@@ -26,122 +24,141 @@ _SUPPORTED = {
     "KHR_node_visibility",
     "KHR_texture_transform",
 }
-_POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
 _AT_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
-def read_gltf(path: Path, progress: Progress) -> Scene:
-    document = Document(path)
+def read(source: Source, chosen: int | str | None = None) -> Scene:
+    document = Document(source)
     if unknown := sorted(set(document.json.get("extensionsRequired", [])) - _SUPPORTED):
         raise ValueError(f"it requires the extension {', '.join(unknown)}, which occlude does not support")
-    return _Builder(document).build(progress)
+    scene = _Builder(document).build(chosen)
+    if document.json.get("animations"):
+        warn(f"{source.path.name} has animations, which are not played")
+    return scene
 
 
 class _Builder:
     def __init__(self, document: Document) -> None:
-        self._document, self._materials, self._scene = document, Materials(document), Scene()
-        self._primitives = cache(self._read_mesh)
+        self._document, self._meshes, self._scene = document, Meshes(document), Scene()
+        self._sources = document.json.get("nodes", [])
+        if len(self._sources) > MOST_NODES:
+            raise ValueError(f"it has {len(self._sources):,} nodes, and the limit is {MOST_NODES:,}")
+        self._locals = _local_matrices(self._sources)
+        self._parents: dict[int, int] = {}
+        self._worlds: dict[int, Array] = {}
 
-    def build(self, progress: Progress) -> Scene:
-        matrices = _local_matrices(self._document.json.get("nodes", []))
-        pending: list[tuple[int, Node | None]] = [(index, None) for index in reversed(self._roots())]
-        reached = set()
+    def build(self, chosen: int | str | None) -> Scene:
+        self._check_hierarchy()
+        pending: list[tuple[int, Node | None]] = [(index, None) for index in reversed(self._roots(chosen))]
+        done = 0
         while pending:
             index, parent = pending.pop()
-            source = self._document.entry("nodes", index)
-            if index in reached:
-                raise ValueError(f"nodes[{index}] has two parents, or is part of a cycle")
-            reached.add(index)
             try:
-                node = self._add(source, matrices[index], parent)
-                if "camera" in source:
-                    self._scene.cameras.append(_viewpoint(self._document.entry("cameras", source["camera"]), node))
+                node = self._add(index, parent)
             except ValueError as error:
                 raise ValueError(f"nodes[{index}]: {error}") from error
-            progress(len(reached) / len(matrices))
-            pending += [(child, node) for child in reversed(source.get("children", []))]
+            done += 1
+            self._document.source.progress(done / len(self._sources))
+            pending += [(child, node) for child in reversed(self._sources[index].get("children", []))]
         return self._scene
 
-    def _roots(self) -> list[int]:
-        content = self._document.json
-        if content.get("scenes"):
-            return self._document.entry("scenes", content.get("scene", 0)).get("nodes", [])
-        nodes = content.get("nodes", [])
-        children = {child for node in nodes for child in node.get("children", [])}
-        return [index for index in range(len(nodes)) if index not in children] or list(children)
+    def _check_hierarchy(self) -> None:
+        for index, source in enumerate(self._sources):
+            for child in source.get("children", []):
+                self._document.entry("nodes", child)
+                if child in self._parents:
+                    raise ValueError(f"nodes[{child}] has two parents, or is part of a cycle")
+                self._parents[child] = index
+        unreached = set(range(len(self._sources)))
+        level = list(unreached - self._parents.keys())
+        for _ in range(DEEPEST):
+            unreached.difference_update(level)
+            level = [child for index in level for child in self._sources[index].get("children", [])]
+        if level:
+            raise ValueError(f"its nodes are nested over {DEEPEST:,} deep, which is the limit")
+        if unreached:
+            raise ValueError(f"nodes[{min(unreached)}] is part of a cycle, or lies below one")
 
-    def _add(self, source: Json, matrix: Array, parent: Node | None) -> Node:
-        scene, extensions, name = self._scene, source.get("extensions", {}), source.get("name")
-        primitives = self._primitives(source["mesh"]) if "mesh" in source else []
-        visible = extensions.get("KHR_node_visibility", {}).get("visible", True)
+    def _roots(self, chosen: int | str | None) -> list[int]:
+        content = self._document.json
+        if chosen is None and not content.get("scenes"):
+            return [index for index in range(len(self._sources)) if index not in self._parents]
+        if isinstance(chosen, str):
+            names = [scene.get("name") for scene in content.get("scenes", [])]
+            if chosen not in names:
+                raise ValueError(f"it has no scene named {chosen!r}, only {names}")
+            chosen = names.index(chosen)
+        listed = self._document.entry("scenes", content.get("scene", 0) if chosen is None else chosen).get("nodes", [])
+        roots = dict.fromkeys(listed)
+        for index in roots:
+            self._document.entry("nodes", index)
+        return [index for index in roots if roots.keys().isdisjoint(self._ancestors(index))]  # some exporters list all
+
+    def _ancestors(self, index: int) -> list[int]:
+        ancestors = []
+        while index in self._parents:
+            ancestors.append(index := self._parents[index])
+        return ancestors
+
+    def _add(self, index: int, parent: Node | None) -> Node:
+        scene, source = self._scene, self._sources[index]
+        extensions, name = source.get("extensions", {}), source.get("name")
+        primitives = self._primitives(index) if "mesh" in source else []
         instancing = extensions.get("EXT_mesh_gpu_instancing")
-        if len(primitives) == 1 and not instancing:
-            mesh, material = primitives[0]
-            return scene.add(mesh, transform=matrix, material=material, parent=parent, name=name, visible=visible)
-        group = scene.add(transform=matrix, parent=parent, name=name, visible=visible)
-        copies = self._instances(instancing["attributes"]) if instancing else None
+        copies = self._instances(instancing["attributes"], len(primitives)) if instancing else None
+        self._document.source.spend("objects", len(primitives))
+        mesh, material = primitives.pop() if len(primitives) == 1 and copies is None else (None, None)
+        visible = extensions.get("KHR_node_visibility", {}).get("visible", True)
+        name = None if name is None else str(name)
+        node = scene.add(
+            mesh, transform=self._locals[index], material=material, parent=parent, name=name, visible=visible
+        )
         for mesh, material in primitives:
             if copies is None:
-                scene.add(mesh, material=material, parent=group)
+                scene.add(mesh, material=material, parent=node)
             else:
-                scene.add_many(mesh, copies, material=material, parent=group)
-        return group
+                scene.add_many(mesh, copies, material=material, parent=node)
+        if "camera" in source:
+            scene.cameras.append(_viewpoint(self._document.entry("cameras", source["camera"]), node))
+        return node
 
-    def _instances(self, attributes: Json) -> Array:
-        return _compose(
-            *(
-                self._document.accessor(attributes[key.upper()]) if key.upper() in attributes else np.array([rest])
-                for key, rest in _AT_REST.items()
-            )
-        )
+    def _primitives(self, index: int) -> list[Drawn]:
+        source = self._sources[index]
+        weights = tuple(source.get("weights", ()))
+        if "skin" not in source:
+            return list(self._meshes.shared(source["mesh"], weights))
+        skin = self._document.entry("skins", source["skin"])
+        self._document.source.spend("objects", len(skin["joints"]))
+        joints = np.array([self._world(joint) for joint in skin["joints"]])
+        if "inverseBindMatrices" in skin:
+            joints = self._document.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4)[: len(joints)] @ joints
+        # The joints alone place a skinned mesh, so its node's own transform is undone.
+        return self._meshes.read(source["mesh"], weights, joints @ inverse(self._world(index), "its transform"))
 
-    def _read_mesh(self, index: int) -> list[tuple[Mesh, Material]]:
-        primitives = self._document.entry("meshes", index)["primitives"]
-        try:
-            return [drawn for primitive in primitives if (drawn := self._read_primitive(primitive))]
-        except ValueError as error:
-            raise ValueError(f"meshes[{index}]: {error}") from error
+    def _world(self, index: int) -> Array:
+        self._document.entry("nodes", index)
+        if index not in self._worlds:
+            world = self._locals[index]
+            for ancestor in self._ancestors(index):
+                world = world @ self._locals[ancestor]
+            self._worlds[index] = world
+        return self._worlds[index]
 
-    def _read_primitive(self, primitive: Json) -> tuple[Mesh, Material] | None:
-        def attribute(name: str) -> Array | None:
-            index = primitive["attributes"].get(name)
-            return None if index is None else self._document.accessor(index)
-
-        positions = attribute("POSITION")
-        if positions is None:
-            return None
-        order = self._document.accessor(primitive["indices"]) if "indices" in primitive else np.arange(len(positions))
-        mode, indices = _assemble(primitive.get("mode", _TRIANGLES), order.ravel())
-        if not indices.size:
-            return None
-        look = self._materials.look(primitive.get("material"))
-        uvs, colors = attribute(f"TEXCOORD_{look.uv_set}"), attribute("COLOR_0")
-        uvs = None if uvs is None else uvs @ look.uv_transform[:2] + look.uv_transform[2]
-        colors = None if colors is None else to_display(colors)
-        return Mesh(positions, indices, attribute("NORMAL"), uvs, colors, mode=mode), look.material
+    def _instances(self, attributes: Json, primitives: int) -> Array:
+        parts = [
+            self._document.accessor(attributes[key.upper()]) if key.upper() in attributes else np.array([rest])
+            for key, rest in _AT_REST.items()
+        ]
+        self._document.source.spend("objects", max(map(len, parts)) * max(primitives, 1))
+        return _compose(*parts)
 
 
 def _viewpoint(camera: Json, node: Node) -> Viewpoint:
     lens = camera[camera["type"]]
-    node.name = node.name or camera.get("name")
+    node.name = node.name or str(camera.get("name", "camera"))
     if camera["type"] == "orthographic":
         return Viewpoint(node, lens["znear"], lens["zfar"], half_height=abs(lens["ymag"]))
     return Viewpoint(node, lens["znear"], lens.get("zfar", np.inf), float(np.degrees(lens["yfov"])))
-
-
-def _assemble(gl_mode: int, order: Array) -> tuple[Mode, Array]:
-    """Strips, loops and fans as plain lists."""
-    plain: dict[int, Mode] = {_POINTS: "points", _LINES: "lines", _TRIANGLES: "triangles"}
-    if gl_mode in plain:
-        return plain[gl_mode], order[: len(order) - len(order) % CORNERS[plain[gl_mode]]]
-    if gl_mode in (_LINE_LOOP, _LINE_STRIP):
-        return "lines", np.c_[order, np.roll(order, -1)][: None if gl_mode == _LINE_LOOP else -1]
-    first = np.arange(len(order) - 2)
-    if gl_mode == _TRIANGLE_STRIP:
-        return "triangles", order[np.c_[first, first + 1 + first % 2, first + 2 - first % 2]]
-    if gl_mode == _TRIANGLE_FAN:
-        return "triangles", order[np.c_[first + 1, first + 2, first * 0]]
-    raise ValueError(f"unknown primitive mode {gl_mode!r}")
 
 
 def _local_matrices(nodes: list[Json]) -> Array:
@@ -160,16 +177,15 @@ def _local_matrices(nodes: list[Json]) -> Array:
 
 def _compose(translations: Array, quaternions: Array, scales: Array) -> Array:
     """Matrices from rows of translations, xyzw rotations and scales; a single row stands for all."""
-    with np.errstate(all="ignore"):  # NaN is reported for the node that has it
-        x, y, z, w = (quaternions / np.maximum(np.linalg.norm(quaternions, axis=1, keepdims=True), 1e-30)).T
-        rotations = np.eye(3)[:, :, None] + 2 * np.array(
-            [
-                [-y * y - z * z, x * y + z * w, x * z - y * w],
-                [x * y - z * w, -x * x - z * z, y * z + x * w],
-                [x * z + y * w, y * z - x * w, -x * x - y * y],
-            ]
-        )
-        matrices = np.zeros((max(len(translations), len(quaternions), len(scales)), 4, 4))
-        matrices[:, :3, :3] = rotations.transpose(2, 0, 1) * scales[:, :, None]
+    x, y, z, w = (quaternions / np.maximum(np.linalg.norm(quaternions, axis=1, keepdims=True), 1e-30)).T
+    rotations = np.eye(3)[:, :, None] + 2 * np.array(
+        [
+            [-y * y - z * z, x * y + z * w, x * z - y * w],
+            [x * y - z * w, -x * x - z * z, y * z + x * w],
+            [x * z + y * w, y * z - x * w, -x * x - y * y],
+        ]
+    )
+    matrices = np.zeros((max(len(translations), len(quaternions), len(scales)), 4, 4))
+    matrices[:, :3, :3] = rotations.transpose(2, 0, 1) * scales[:, :, None]
     matrices[:, 3, :3], matrices[:, 3, 3] = translations, 1
     return matrices

@@ -1,28 +1,28 @@
 """A glTF file's JSON and binary data: the container, buffers and accessors."""
 
 import base64
+import errno
 import json
 import struct
-from pathlib import Path
+from functools import cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import numpy as np
 
 from ..scene.arrays import Array
-from .files import read_file
+from .files import Source
 
 Json = dict[str, Any]
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-_MOST_IMPLIED_ELEMENTS = 50_000_000  # of an accessor without data, whose size the file does not bound
+MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
-        self._folder = path.parent
-        data = read_file(path)
+    def __init__(self, source: Source) -> None:
+        self.source, data = source, source.data
         text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
         try:
             self.json: Json = json.loads(text)
@@ -31,6 +31,7 @@ class Document:
         if not str(version := self.json["asset"]["version"]).startswith("2"):
             raise ValueError(f"glTF {version} is not supported, only 2.0")
         self._buffers: dict[int, memoryview] = {}
+        self.view, self.accessor = cache(self._view), cache(self._accessor)
 
     def entry(self, kind: str, index: int) -> Json:
         entries = self.json.get(kind, [])
@@ -41,31 +42,44 @@ class Document:
     def resource(self, uri: str) -> bytes:
         if uri.startswith("data:"):
             return base64.b64decode(uri.partition(",")[2])
-        if urlsplit(uri).scheme or uri.startswith(("//", "\\\\")):
-            raise ValueError(f"{uri} is not a relative path; occlude reads nothing from the network")
-        return read_file(self._folder / unquote(uri))
+        scheme = urlsplit(uri).scheme
+        if len(scheme) > 1 and scheme != "file":  # one letter is a Windows drive
+            raise OSError(errno.EACCES, f"{uri} is not a local file, and occlude reads nothing from the network")
+        return self.source.read(unquote(uri).removeprefix("file:"))
 
-    def view(self, index: int) -> memoryview:
+    def _view(self, index: int) -> memoryview:
         view = self.entry("bufferViews", index)
+        packed = next((view["extensions"][name] for name in MESHOPT if name in view.get("extensions", ())), None)
+        if packed is None:
+            return self._bytes_of(view, index)
+        import meshopt
+
+        count, stride, kind = packed["count"], packed["byteStride"], packed.get("filter", "NONE")
+        data = bytes(self._bytes_of(packed, index))
+        self.source.spend("vertices and indices", count * max(stride // 12, 1))
+        try:
+            rows = meshopt.decode_gltf_buffer(data, count, stride, packed["mode"], None if kind == "NONE" else kind)
+        except (ValueError, RuntimeError) as error:
+            raise ValueError(f"the meshopt data of bufferViews[{index}] cannot be decoded: {error}") from error
+        return memoryview(rows.tobytes())
+
+    def _bytes_of(self, view: Json, index: int) -> memoryview:
         start, length = view.get("byteOffset", 0), view["byteLength"]
         buffer = self._buffer(view["buffer"])
         if start < 0 or length < 0 or start + length > len(buffer):
             raise ValueError(f"bufferViews[{index}] reaches beyond its buffer of {len(buffer)} bytes")
         return buffer[start : start + length]
 
-    def accessor(self, index: int) -> Array:
+    def _accessor(self, index: int) -> Array:
         """(count, width) values; floats if the accessor is normalised."""
         accessor = self.entry("accessors", index)
         what = f"accessors[{index}]"
         if accessor["componentType"] not in _COMPONENTS or accessor["type"] not in _WIDTHS:
             raise ValueError(f"{what} has an unknown type: {accessor['type']} of {accessor['componentType']}")
         kind, shape = np.dtype(_COMPONENTS[accessor["componentType"]]), (accessor["count"], _WIDTHS[accessor["type"]])
-        if "bufferView" in accessor:
-            values = self._elements(accessor, kind, shape, what)
-        elif shape[0] > _MOST_IMPLIED_ELEMENTS:
-            raise ValueError(f"{what} claims {shape[0]} elements and has no data")
-        else:
-            values = np.zeros(shape, kind)
+        values = self._elements(accessor, kind, shape, what) if "bufferView" in accessor else None
+        self.source.spend("vertices and indices", shape[0] * (4 if values is None else 1) * max(shape[1] // 4, 1))
+        values = np.zeros(shape, kind) if values is None else values
         if sparse := accessor.get("sparse"):
             index_kind = np.dtype(_COMPONENTS[sparse["indices"]["componentType"]])
             rows = self._elements(sparse["indices"], index_kind, (sparse["count"], 1), what)[:, 0]
@@ -73,9 +87,7 @@ class Document:
                 raise ValueError(f"{what} has a sparse index out of range")
             values = values.copy()
             values[rows] = self._elements(sparse["values"], kind, (sparse["count"], shape[1]), what)
-        if accessor.get("normalized") and kind.kind != "f":
-            return np.maximum(values / np.float32(np.iinfo(kind).max), -1)
-        return values
+        return normalised(values, accessor)
 
     def _elements(self, source: Json, kind: np.dtype[Any], shape: tuple[int, int], what: str) -> Array:
         data, offset = self.view(source["bufferView"]), source.get("byteOffset", 0)
@@ -93,6 +105,12 @@ class Document:
                 raise ValueError(f"buffers[{index}] has no data")
             self._buffers[index] = memoryview(data)
         return self._buffers[index]
+
+
+def normalised(values: Array, accessor: Json) -> Array:
+    if accessor.get("normalized") and values.dtype.kind != "f":
+        return np.maximum(values / np.float32(np.iinfo(values.dtype).max), -1)
+    return values
 
 
 def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:

@@ -1,16 +1,16 @@
 """glTF materials, reduced to what occlude draws: base colour, its texture, and transparency."""
 
-import warnings
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..scene.arrays import Array
 from ..scene.material import AlphaMode, Material, Texture, Wrap
-from .files import decode_image, to_display
 from .gltf_document import Document, Json
 
+T = TypeVar("T")
 _WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
 _NEAREST = 9728
@@ -35,14 +35,17 @@ class Materials:
         older = extensions.get("KHR_materials_pbrSpecularGlossiness", {})
         color = to_display(surface.get("baseColorFactor", older.get("diffuseFactor", (1, 1, 1, 1))))
         reference = surface.get("baseColorTexture", older.get("diffuseTexture", {}))
-        alpha_mode = _ALPHA_MODES[source.get("alphaMode", "OPAQUE")]
+        alpha_mode = _known(_ALPHA_MODES, source.get("alphaMode", "OPAQUE"), "alphaMode")
         if transmission := extensions.get("KHR_materials_transmission", {}).get("transmissionFactor", 0):
             # Read as opaque, glass would hide what lies behind it.
             color[3] = (1 if alpha_mode == "opaque" else color[3]) * (1 - min(transmission, 1) * (1 - _CLEAREST_GLASS))
             alpha_mode = "blend"
+        texture = self._texture(*self._texture_source(reference["index"])) if reference else None
+        if reference and texture is None and alpha_mode != "opaque":  # what the texture left clear must not occlude
+            alpha_mode, color[3] = "blend", min(color[3], 0.5)
         material = Material(
             tuple(color),
-            self._texture(*self._texture_source(reference["index"])) if reference else None,
+            texture,
             alpha_mode,
             source.get("alphaCutoff", 0.5),
             bool(source.get("doubleSided")),
@@ -62,19 +65,35 @@ class Materials:
         document = self._document
         image = document.entry("images", image_index)
         sampler = {} if sampler_index is None else document.entry("samplers", sampler_index)
-        try:
-            data = document.resource(image["uri"]) if "uri" in image else bytes(document.view(image["bufferView"]))
-            pixels = decode_image(data)
-        except OSError as error:
-            name = image.get("uri", "data:")
-            name = f"images[{image_index}]" if name.startswith("data:") else name
-            warnings.warn(f"texture {name} is left out: {error.strerror or 'not a readable image'}", stacklevel=1)
+        uri = image.get("uri")
+        name = uri if uri and not uri.startswith("data:") else f"images[{image_index}]"
+        pixels = document.source.image(
+            name, lambda: document.resource(uri) if uri else bytes(document.view(image["bufferView"]))
+        )
+        if pixels is None:
             return None
-        wrap = _WRAPS[sampler.get("wrapS", 10497)], _WRAPS[sampler.get("wrapT", 10497)]
+        wrap = (
+            _known(_WRAPS, sampler.get("wrapS", 10497), "wrapS"),
+            _known(_WRAPS, sampler.get("wrapT", 10497), "wrapT"),
+        )
         return Texture(pixels, wrap=wrap, smooth=sampler.get("magFilter") != _NEAREST)
+
+
+def _known(meanings: dict[Any, T], value: object, what: str) -> T:
+    if value not in meanings:
+        raise ValueError(f"unknown {what} {value!r}")
+    return meanings[value]
 
 
 def _uv_matrix(transform: Json) -> Array:
     angle, (scale_u, scale_v) = transform.get("rotation", 0), transform.get("scale", (1, 1))
     cos, sin = np.cos(angle), np.sin(angle)
     return np.array([[scale_u * cos, -scale_u * sin], [scale_v * sin, scale_v * cos], transform.get("offset", (0, 0))])
+
+
+def to_display(linear: ArrayLike) -> Array:
+    """Linear RGB or RGBA as sRGB, which is what materials hold."""
+    colors = np.clip(np.array(linear, np.float32), 0, 1)
+    rgb = colors[..., :3]
+    colors[..., :3] = np.where(rgb <= 0.0031308, rgb * 12.92, 1.055 * rgb ** (1 / 2.4) - 0.055)
+    return colors

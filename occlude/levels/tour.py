@@ -23,8 +23,8 @@ def tour(scene: Scene) -> CameraPath:
     low, high = scene.bounds
     radius = float(np.linalg.norm(high - low)) / 2 or 1.0
     items = scene._updated()
-    if min((high - low)[::2]) >= SMALLEST_LEVEL and len(detail := _detail(items)):
-        centre = np.median(detail, axis=0)
+    if min((high - low)[::2]) >= SMALLEST_LEVEL and len(detail := _detail(items)) and _has_floors(detail):
+        centre = np.median(detail[:, 0], axis=0)
         corner = np.maximum(centre - SEARCHED / 2, low - CELL * 0.9)
         size = np.minimum(high + np.array([CELL, (HEADROOM + 1) * CELL, CELL]) - corner, SEARCHED)
         walk = _walk(solid_cells(items, corner, tuple(int(side / CELL) for side in size), CELL))
@@ -35,11 +35,19 @@ def tour(scene: Scene) -> CameraPath:
 
 
 def _detail(items: Items) -> Array:
-    """A sample of where the triangles are, which is where the level is, however far its ground reaches."""
+    """A sample of the triangles. They are dense where the level is, however far its ground reaches."""
     slots = items.bvh.leaves(items.bvh.roots)
     running = items.bvh.load[slots, TRIANGLES].cumsum()
     chosen = slots[running.searchsorted(np.linspace(0, running[-1], 500))]
-    return np.concatenate([np.zeros((0, 3)), *(found[:, 0] for found in world_triangles(items, chosen, 12))])
+    each = 6000 // len(chosen := np.sort(chosen)[:: 1 if len(slots) > 50 else 10])
+    return np.concatenate([np.zeros((0, 3, 3)), *world_triangles(items, chosen, each)])
+
+
+def _has_floors(triangles: Array) -> bool:
+    """A creature modelled in centimetres is as large as a level, but has next to nothing level."""
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    areas = np.linalg.norm(normals, axis=1)
+    return bool(areas[np.abs(normals[:, 1]) > 0.995 * areas].sum() > 0.08 * areas.sum())
 
 
 def _walk(solid: Array) -> Array:

@@ -9,17 +9,19 @@ from time import perf_counter
 import numpy as np
 from PIL import Image
 
+from ..camera import FRAME_RATE
 from ..culler import Options
 from ..inspector import Inspector
 from ..levels import Level
 from ..renderer import Renderer
 from ..scene.arrays import Array
 from ..scene.nodes import Node
+from ..stats import FrameStats
 from .offscreen import Offscreen
 from .profile import Cost, Frame, Profile, Run
 from .recorder import Recorder
 
-FRAME_RATE = 60
+BURST, LEAD_IN = 20, 10
 SAMPLES, PICTURES, COSTLIEST = 10, 3, 12
 
 
@@ -36,9 +38,8 @@ class Comparison:
         self, screen: Offscreen, level: Level, frames: int, in_flight: int, tick: Callable[[], object]
     ) -> None:
         self._screen, self._level, self._in_flight, self._tick = screen, level, in_flight, tick
-        times = np.arange(frames) / FRAME_RATE % (level.path.duration + 1e-6)
-        cameras = (level.path.camera(time, screen.aspect) for time in times)
-        self._matrices = [(camera.view, camera.projection) for camera in cameras]
+        self._bursts = level.path.bursts(frames, BURST)
+        self._matrices = [self._at(time) for burst in self._bursts for time in burst]
 
     def profile(self, chosen: Sequence[Options]) -> Profile:
         screen, scene = self._screen, self._level.scene
@@ -48,25 +49,52 @@ class Comparison:
             worst = np.argsort(runs[0].times)[::-1][:PICTURES].tolist()
             pictures = [[number, self._picture(renderer, number)] for number in worst]
         totals = self._level.name, scene.object_count, scene.triangle_count
-        return Profile(*totals, screen.driver, screen.timer_doubt, runs, list(screen.size), ideal, costliest, pictures)
+        return Profile(
+            *totals,
+            screen.driver,
+            screen.timer_doubt,
+            runs,
+            list(screen.size),
+            [] if self._in_flight else ideal,
+            costliest,
+            pictures,
+            self._in_flight,
+        )
 
     def _run(self, options: Options) -> Run:
-        screen, spans = self._screen, []
-        with Renderer(self._level.scene, screen.ctx, options.engine, options.ring_size) as renderer:
-            self._time(renderer.draw, *self._matrices[0])
-            recorder = Recorder(renderer, len(self._matrices) + 1)
-            for matrices in self._matrices:
-                start = perf_counter()
-                screen.clear()
-                renderer.draw(*matrices)
-                screen.wait(self._in_flight)
-                spans.append((start, perf_counter()))
-                self._tick()
-            screen.wait()
-            renderer.draw(*self._matrices[-1])  # brings in the last frames' answers and times
+        with Renderer(self._level.scene, self._screen.ctx, options.engine, options.ring_size) as renderer:
+            recorder, epoch = Recorder(renderer, 2), perf_counter()
+            spans = [span for burst in self._bursts for span in self._time_burst(renderer, burst)]
+            self._screen.wait()
+            if options.engine == "queries" or not recorder.timer_doubt:
+                renderer.draw(*self._matrices[-1])  # brings in the last frames' answers and times
             recorder.stop()
-        frames = [Frame.of(stats, spans[0][0], *span) for stats, span in zip(recorder.frames, spans, strict=False)]
+        frames = [Frame.of(stats, epoch, start, end) for stats, start, end in spans]
         return Run(options.engine, options.ring_size if options.engine == "queries" else None, frames)
+
+    def _time_burst(self, renderer: Renderer, times: Array) -> list[tuple[FrameStats, float, float]]:
+        """Each frame's statistics, start and end. Untimed frames before them absorb the jump to here."""
+        behind = self._in_flight
+        lead = behind + (LEAD_IN if renderer.engine == "queries" else int(times is self._bursts[0] or behind > 0))
+        padded = np.concatenate([times[0] - np.arange(lead, 0, -1) / FRAME_RATE, times, [times[-1]] * behind])
+        results, starts, ends = [], [], []
+        for number, matrices in enumerate([self._at(time) for time in padded]):
+            starts.append(perf_counter())
+            self._screen.clear()
+            results.append(renderer.draw(*matrices))
+            self._screen.wait(behind)
+            ends.append(perf_counter())
+            if lead <= number < lead + len(times):
+                self._tick()
+        # A frame's GPU work is waited for `behind` frames later, so that frame's length is its own.
+        return [
+            (results[n], starts[n], starts[n] + ends[n + behind] - starts[n + behind])
+            for n in range(lead, lead + len(times))
+        ]
+
+    def _at(self, time: float) -> tuple[Array, Array]:
+        camera = self._level.path.camera(time, self._screen.aspect)
+        return camera.view, camera.projection
 
     def _survey(self, renderer: Renderer) -> tuple[list[list[float]], list[Cost]]:
         """The ideal's time on some of the frames, and the triangles that each node draws in them."""

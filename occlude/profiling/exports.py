@@ -49,7 +49,10 @@ def write_trace(profile: Profile, path: File) -> None:
             add("M", "thread_name", thread, args={"name": name})
         gpu_free = 0
         for number, frame in enumerate(run.frames):
-            add("X", "frame", args={"number": number} | frame.counters, **_span(frame.start_ms, frame.frame_ms))
+            # With frames in flight, a frame's time is not that of its own calls.
+            _, last_start, last_length, _ = frame.phases[-1]
+            length = last_start + last_length - frame.start_ms if profile.in_flight else frame.frame_ms
+            add("X", "frame", args={"number": number} | frame.counters, **_span(frame.start_ms, length))
             for counter in ("triangles_drawn", "queries"):
                 add("C", counter, ts=int(frame.start_ms * 1e3), args={"count": frame.counters[counter]})
             for name, start_ms, cpu_ms, gpu_ms in frame.phases:

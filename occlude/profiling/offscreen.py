@@ -31,11 +31,17 @@ class Offscreen:
         self._context = Context.attach(self.ctx)
         self._fences: deque[int] = deque()
         self.driver, self.timer_doubt = self._context.api.description, timer_doubt(self._context.api)
-        self._target = self.ctx.simple_framebuffer(size)
+        self._targets = [self.ctx.simple_framebuffer(size)]
+        self._target = self._targets[0]
 
     @property
     def aspect(self) -> float:
         return self.size[0] / self.size[1]
+
+    def choose(self, index: int) -> None:
+        """Several framebuffers let frames be drawn in a row, and read only afterwards."""
+        self._targets += [self.ctx.simple_framebuffer(self.size) for _ in range(index + 1 - len(self._targets))]
+        self._target = self._targets[index]
 
     def clear(self) -> None:
         self._target.use()

@@ -12,6 +12,7 @@ from ..formats.versioned import read_versioned, write_versioned
 from ..stats import FrameStats
 
 VERSION = 1
+FEWEST_FOR_A_VERDICT, NOTICEABLE_MS = 4, 0.5
 COUNTERS = (
     "objects_drawn", "objects_undecided", "triangles_drawn", "triangles_undecided", "draw_calls", "calls",
     "queries", "boxes", "frames_in_flight", "latency", "cpu_ms", "predicate_ms",
@@ -96,6 +97,7 @@ class Profile:
     ideal: list[list[float]] = field(default_factory=list)  # sampled frames: number and milliseconds
     costliest: list[Cost] = field(default_factory=list)
     pictures: list[list[Any]] = field(default_factory=list)  # the first run's worst frames: number and base64 JPEG
+    in_flight: int = 0  # how many frames the GPU was allowed to fall behind
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Profile":
@@ -154,9 +156,12 @@ class Profile:
         gain = best and self.speed_up(best)
         if not gain:
             return "No verdict: that takes a culled run and a frustum run on the same path."
-        if gain >= 1.2:
+        if best is None or len(best.frames) < FEWEST_FOR_A_VERDICT:
+            return f"No verdict: that takes at least {FEWEST_FOR_A_VERDICT} frames."
+        saved_ms = _mean(best.times) * (gain - 1)
+        if gain >= 1.2 and saved_ms > NOTICEABLE_MS:
             return f"Culling pays here: frames are {gain:.1f} times as fast as with frustum culling alone."
-        if gain >= 0.95:
+        if gain >= 0.95 or saved_ms > -NOTICEABLE_MS:
             return f"Culling makes little difference here: {gain:.2f} times the speed of frustum culling alone."
         return f"Culling does not pay here: frames take {1 / gain:.2f} times as long as with frustum culling alone."
 

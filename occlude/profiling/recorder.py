@@ -16,7 +16,9 @@ class Recorder:
     def __init__(self, source: Any, frames: int = 3600) -> None:
         if not hasattr(source, "_timeline"):
             raise TypeError(f"a recorder takes a Renderer or a CulledBatch, not {type(source).__name__}")
-        self._source, self._timeline = source, Timeline(checked_size(frames, "frames"))
+        if source._timeline:
+            raise ValueError("another recorder is on: stop it first")
+        self._source, self._timeline = source, Timeline(max(checked_size(frames, "frames"), 2))
         source._timeline = self._timeline
 
     @property
@@ -37,7 +39,7 @@ class Recorder:
         """A frame lasts from one draw to the next, so the latest is left out."""
         frames = self.frames
         if len(frames) < 2:
-            raise ValueError("fewer than two frames have been recorded")
+            raise ValueError("fewer than two frames have been recorded; a batch with nothing to cull records none")
         starts = [stats.phases[0].start for stats in frames]
         timed = [Frame.of(*each) for each in zip(frames, [starts[0]] * len(frames), starts, starts[1:], strict=False)]
         last, options = frames[-1], self._source._options

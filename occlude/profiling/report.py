@@ -25,7 +25,10 @@ def write_html(profile: Profile, path: str | os.PathLike[str]) -> None:
     }
     body = [
         f"<h1>{escape(profile.scene)}</h1>",
-        _note(f"{facts} on {profile.driver}."),
+        _note(
+            f"{facts} on {profile.driver}."
+            + f" Up to {profile.in_flight} were left in flight." * bool(profile.in_flight)
+        ),
         f'<p class="verdict">{escape(profile.verdict)}</p>',
         _table(profile.summary()),
         _note("Speed-up is over frustum culling alone. The ideal draws only what owns a pixel, and knows it for free."),

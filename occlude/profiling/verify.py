@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..camera import Camera
 from ..inspector import Inspector
 from ..levels import Level
 from ..renderer import Renderer
 from ..scene.arrays import Array
-from .compare import FRAME_RATE
 from .offscreen import Offscreen
 
 BURST = 6  # frames in a row, before a cut to farther along the path
@@ -24,26 +24,34 @@ class Difference(NamedTuple):
 def first_difference(
     screen: Offscreen, level: Level, engine: str, frames: int, tick: Callable[[], object]
 ) -> Difference | None:
-    numbers = np.arange(frames)
-    times = numbers // BURST * BURST / frames * level.path.duration + numbers % BURST / FRAME_RATE
+    number = 0
     with Renderer(level.scene, screen.ctx, engine) as culled, Renderer(level.scene, screen.ctx, "none") as unculled:
-        for number, time in enumerate(times):
-            camera = level.path.camera(time, screen.aspect)
-            shots = []
-            for renderer in (unculled, culled):
-                screen.clear()
-                renderer.draw(camera.view, camera.projection)
-                shots.append((screen.pixels(), screen.depth()))
-            (expected, expected_depth), (actual, depth) = shots
-            wrong = (expected != actual).any(axis=2)
-            if wrong.any():
-                wrong &= ~_ties(screen, unculled, camera.view, camera.projection)
-            wrong |= expected_depth != depth
-            if wrong.any():
-                marked = np.where(wrong[..., None], np.array([255, 0, 255], np.uint8), expected // 3)
-                return Difference(number, int(wrong.sum()), np.hstack([expected, actual, marked]))
-            tick()
+        for burst in level.path.bursts(frames, BURST):
+            for first in range(0, len(burst), BURST):
+                cameras = [level.path.camera(time, screen.aspect) for time in burst[first : first + BURST]]
+                for index, camera in enumerate(cameras):  # nothing is read between, so the GPU may fall behind
+                    screen.choose(index)
+                    screen.clear()
+                    culled.draw(camera.view, camera.projection)
+                for index, camera in enumerate(cameras):
+                    screen.choose(index)
+                    if found := _compare(screen, unculled, camera, number):
+                        return found
+                    number += 1
+                    tick()
     return None
+
+
+def _compare(screen: Offscreen, unculled: Renderer, camera: Camera, number: int) -> Difference | None:
+    """Holds the frame that is on `screen` against an unculled one."""
+    actual, depth = screen.pixels(), screen.depth()
+    screen.clear()
+    unculled.draw(camera.view, camera.projection)
+    expected, wrong = screen.pixels(), screen.depth() != depth
+    if (unlike := (expected != actual).any(axis=2)).any():
+        wrong |= unlike & ~_ties(screen, unculled, camera.view, camera.projection)
+    marked = np.where(wrong[..., None], np.array([255, 0, 255], np.uint8), expected // 3)
+    return Difference(number, int(wrong.sum()), np.hstack([expected, actual, marked])) if wrong.any() else None
 
 
 def _ties(screen: Offscreen, unculled: Renderer, view: Array, projection: Array) -> Array:

@@ -128,7 +128,7 @@ class Members:
         for never_cull in (False, True):
             new = ((slots == 0) & (bounded != never_cull)).nonzero()[0]
             style = Style(TRANSPARENT_CALL if self._in_order else CALL, never_cull=never_cull)
-            slots[new] = items.take(len(new), NO_MESH, style, 0)
+            slots[new] = items.take(len(new), (NO_MESH,), style, 0)
         self._slots.update(zip(regions, slots.tolist(), strict=True))
         items.owner[slots] = numbers
         if len(self.spans) < len(items.owner):

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import boxes
 from .arrays import Array, frozen, numbers
+from .clusters import may_split
 from .items import NO_MESH
 from .material import Material
 from .mesh import Mesh
@@ -53,6 +54,12 @@ class Content:
     def is_pass(self) -> bool:
         """Whether it is a callable that runs every frame, outside the hierarchy."""
         return self.never_cull and callable(self.drawable)
+
+    @property
+    def is_splittable(self) -> bool:
+        """A game's shader or bounds may rely on the mesh being whole."""
+        plain = self.box is None and self.material.shader is None and not self.never_cull
+        return plain and isinstance(self.drawable, Mesh) and may_split(self.drawable)
 
     @property
     def batch(self) -> tuple[Mesh, Style] | None:

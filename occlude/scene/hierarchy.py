@@ -110,9 +110,13 @@ class Hierarchy:
             return self.slots[row]
         return np.concatenate([self.slots[below] for below in self.subtree([row])])
 
+    def copies(self, row: int) -> int:
+        """A row's slots are this many for each part of its mesh in turn."""
+        return len(self.instances[row]) if row in self.instances else 1
+
     def copy_of(self, row: int, slot: int) -> int:
         """Which of the row's instances a slot belongs to."""
-        return int((self.slots[row] == slot).argmax())
+        return int((self.slots[row] == slot).argmax()) % self.copies(row)
 
     def is_shown(self, row: int) -> bool:
         """Like `shown`, but up to date without an `update`."""
@@ -173,10 +177,12 @@ class Hierarchy:
             self.items.hide(slots[~shown])
 
     def _place_instances(self, row: int, which: Array | slice) -> None:
-        slots = self.slots[row][which]
+        by_part = self.slots[row].reshape(-1, max(self.copies(row), 1))
+        slots = by_part[:, which].ravel()
         if self.shown[row]:
-            worlds = self.instances[row][which].reshape(-1, 4) @ self.world[row]
-            self.items.place(slots, worlds.reshape(-1, 4, 4), self._local_boxes(slots, np.array([row])))
+            worlds = (self.instances[row][which].reshape(-1, 4) @ self.world[row]).reshape(-1, 4, 4)
+            worlds = worlds if len(by_part) == 1 else np.tile(worlds, (len(by_part), 1, 1))
+            self.items.place(slots, worlds, self._local_boxes(slots, np.array([row])))
         else:
             self.items.hide(slots)
 

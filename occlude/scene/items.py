@@ -43,8 +43,13 @@ class Items:
     def version(self) -> int:
         return self.bvh.version
 
-    def take(self, count: int, mesh: Mesh, style: Style, owner: int) -> Array:
-        """Slots that draw nothing until they are placed."""
+    @property
+    def count(self) -> int:
+        return self.used - 1 - len(self._free)
+
+    def take(self, copies: int, meshes: tuple[Mesh, ...], style: Style, owner: int) -> Array:
+        """`copies` slots for each mesh in turn. They draw nothing until they are placed."""
+        count = copies * len(meshes)
         reused = min(count, len(self._free))
         slots = np.arange(self.used - reused, self.used - reused + count, dtype=np.int32)
         if reused:
@@ -54,7 +59,8 @@ class Items:
         if self.used > len(self.mesh):
             self._reserve(self.used * 3 // 2)
         if count:
-            self.mesh[slots] = self._acquire_mesh(mesh, count)
+            ids = [self._acquire_mesh(mesh, copies) for mesh in meshes]
+            self.mesh[slots] = ids[0] if len(ids) == 1 else np.repeat(ids, copies)
             self.state[slots] = 2 * self._acquire_style(style, count)
             self.owner[slots] = owner
             self.bvh.unculled[slots] = style.never_cull
@@ -68,7 +74,9 @@ class Items:
         self._free += slots.tolist()
 
     def paint(self, slots: Array, rgba: Array, data: Array | None) -> None:
-        """Takes effect when the slots are next placed."""
+        """Rows are repeated over the parts of a split mesh. It takes effect when the slots are next placed."""
+        if len(slots) > 1:
+            slots = slots.reshape(-1, len(data) if data is not None else len(rgba) if rgba.ndim == 2 else 1)
         self.records.view(np.uint8)[slots, 3, 12:] = rgba
         if data is not None and data.shape[1] > self.data.shape[1]:
             self.data = np.pad(self.data, ((0, 0), (0, -(-data.shape[1] // 4) * 4 - self.data.shape[1])))

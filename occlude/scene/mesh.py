@@ -48,6 +48,12 @@ class Mesh:
         """The low and high corner of the vertices that are drawn."""
         return boxes.to_corners(self.box)
 
+    def part(self, primitives: Array) -> "Mesh":
+        """A mesh of those rows of `indices`, with only the vertices that they use."""
+        used, indices = np.unique(self.indices[primitives].ravel(), return_inverse=True)
+        normals, uvs, colors = (None if each is None else each[used] for each in (self.normals, self.uvs, self.colors))
+        return Mesh(self.positions[used], indices, normals, uvs, colors, mode=self.mode)
+
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.indices)} {self.mode}>"
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import boxes
 from .arrays import NOTHING, Array, frozen
+from .clusters import parts_of
 from .content import Content, Drawable, checked_box, checked_data, checked_layers
 from .hierarchy import Hierarchy
 from .material import Material, color_bytes
@@ -186,8 +187,7 @@ class Node:
 
     @property
     def _copies(self) -> int:
-        stack = self._table.instances.get(self._row)
-        return 1 if stack is None else len(stack)
+        return self._table.copies(self._row)
 
     @staticmethod
     def _check(content: Content) -> None:
@@ -198,13 +198,15 @@ class Node:
         self._check(content)
         self._dress(content)
 
-    def _dress(self, content: Content) -> None:
+    def _dress(self, content: Content, resized: bool = False) -> None:
         table, row, batch = self._table, self._row, content.batch
         if batch is None:
             table.set_slots(row, NOTHING)
         else:
-            if len(table.slots[row]) != self._copies or batch != self._content.batch:
-                table.set_slots(row, table.items.take(self._copies, *batch, row))
+            if resized or batch != self._content.batch or content.is_splittable != self._content.is_splittable:
+                mesh, style = batch
+                parts = self._parts(mesh) if content.is_splittable else (mesh,)
+                table.set_slots(row, table.items.take(self._copies, parts, style, row))
             table.items.paint(table.slots[row], self._rgba(content.material), self._data)
             table.set_box(row, content.box, content.margin)
         if content.is_pass:
@@ -212,6 +214,11 @@ class Node:
         else:
             table.passes.pop(row, None)
         self._content = content
+
+    def _parts(self, mesh: Mesh) -> tuple[Mesh, ...]:
+        table, world = self._table, self._table.world_of(self._row)
+        worlds = table.instances[self._row] @ world if self._row in table.instances else world[None]
+        return parts_of(mesh, worlds, table.items.count)
 
     def _rgba(self, material: Material) -> Array:
         return material.rgba
@@ -248,7 +255,7 @@ class Instances(Node):
         if self._tints is not None or self._data is not None:
             raise ValueError(f"there are colors or data for {len(old)}, not {len(new)}: set them to None first")
         self._table.instances[self._row] = new
-        self._dress(self._content)
+        self._dress(self._content, resized=True)
 
     def move(self, indices: ArrayLike, transforms: ArrayLike) -> None:
         """Sets the transforms of some instances, given by number or by a mask."""

@@ -4,6 +4,7 @@ Every node of a level is split by the same few array operations, so Python's sha
 grows with the tree's depth only.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,17 @@ def build(boxes: Array) -> tuple[Array, list[Level]]:
     return order, levels
 
 
+def partition(boxes: Array, largest: int) -> list[Array]:
+    """The boxes' numbers, in compact groups of at most `largest`."""
+    grid, order = _quantised(boxes), np.arange(len(boxes))
+    level = Level(np.array([0]), np.array([len(boxes)]), np.array([0]))
+    for depth in itertools.count():
+        if level.counts.max() <= largest:
+            break
+        level = _bisect(grid, order, level, balanced=depth > 2 * len(boxes).bit_length(), keep=largest)
+    return np.split(order, level.starts[1:])
+
+
 def _quantised(boxes: Array) -> Array:
     """(6, n) integers in the layout of `boxes`."""
     whole = boxes.max(axis=0)
@@ -61,9 +73,9 @@ def _joined(*parts: Level) -> Level:
     return Level(starts[by_start], counts[by_start], parents[by_start])
 
 
-def _bisect(grid: Array, order: Array, level: Level, balanced: bool) -> Level:
-    """Splits each range of more than one box in two, reordering `order` within it."""
-    wide = level.counts > 1
+def _bisect(grid: Array, order: Array, level: Level, balanced: bool, keep: int = 1) -> Level:
+    """Splits each range of more than `keep` boxes in two, reordering `order` within it."""
+    wide = level.counts > keep
     if not wide.any():
         return level
     starts, counts, parents = (column[wide] for column in level)

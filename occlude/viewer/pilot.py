@@ -47,6 +47,8 @@ class Pilot:
 
     def advance(self, dt: float) -> None:
         self.fly.update(dt)
+        if self._keys:  # a path holds the fly camera's lens, so that is what must be on screen
+            self.viewpoint = None
         if self._pose != self._pose_taken:
             self.viewpoint = self.playing = None
         if self.playing is not None:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from time import perf_counter
@@ -12,6 +13,7 @@ from PIL import Image
 from pyglet import gl
 from pyglet.window import key
 
+from ..camera import CameraPath
 from ..errors import ContextError
 from ..formats.paths import save_path
 from ..levels import Level
@@ -37,17 +39,19 @@ F12\tscreenshot
 drop a file\topen it
 H, Esc\tthis help, quit"""
 CLICK_SLOP = 4  # pixels that the mouse may move within a click
-LARGEST_RING = 16
 
 
 class Viewer(SceneWindow):
     """It loads `source` while it runs. If that fails, `run` raises the error."""
 
-    def __init__(self, source: str, engine: str = "auto", ring_size: int = 3, **options: Any) -> None:
+    def __init__(
+        self, source: str, engine: str = "auto", ring_size: int = 3, path: CameraPath | None = None, **options: Any
+    ) -> None:
         self.stage: Stage | None = None
         self.pilot: Pilot | None = None
         super().__init__(Scene(), fly=False, file_drops=True, engine=engine, ring_size=ring_size, **options)
         self._loading: Loading | None = Loading(source)
+        self._first_path = path
         self._queued: str | None = None
         self._overlay, self._help_shown = Overlay(self.scale), False
         self._help, self._status, self._selection = Card(self.scale, 460), Card(self.scale, 700), Card(self.scale)
@@ -117,6 +121,8 @@ class Viewer(SceneWindow):
         self._draw_cards()
 
     def release(self) -> None:
+        if saved := self._save_recording():
+            print(saved)
         if self.stage:
             self.stage.release()
         super().release()
@@ -154,6 +160,8 @@ class Viewer(SceneWindow):
             self._loading, self._queued = Loading(self._queued), None
 
     def _show(self, level: Level, warnings: list[str]) -> None:
+        level, self._first_path = replace(level, path=self._first_path or level.path), None
+        saved = self._save_recording()
         settings = self.stage.renderer if self.stage else self.renderer
         stage, pilot = Stage(level.scene, settings.engine, settings.ring_size), Pilot(level)
         stage.draw(pilot.matrices(1), self.get_framebuffer_size())  # a scene too large for the driver fails here
@@ -161,7 +169,7 @@ class Viewer(SceneWindow):
             self.stage.release()
         self.stage, self.pilot, self.camera, self._selection_text = stage, pilot, pilot.camera, ""
         self.set_caption(f"occlude: {level.name}")
-        self._overlay.tell("\n".join([*warnings[:5], "H: help"]))
+        self._overlay.tell("\n".join([*filter(None, [saved]), *warnings[:5], "H: help"]))
         for warning in warnings:
             print(f"occlude: warning: {warning}", file=sys.stderr)
         self._last_frame = perf_counter()
@@ -184,16 +192,15 @@ class Viewer(SceneWindow):
             self._overlay.tell(f"Camera: {viewpoint.node.label}" if viewpoint else "This scene has no cameras")
 
         def record() -> None:
-            if path := pilot.toggle_recording():
-                save_path(path, file := _unused_name("path", ".json"))
-                self._overlay.tell(f"Saved {file}: pass it to occlude profile --path")
+            if pilot.recording:
+                self._overlay.tell(self._save_recording())
+            else:
+                pilot.toggle_recording()
 
         return {
             **dict.fromkeys((key.H, key.F1), toggle(self, "_help_shown")),
             **dict.fromkeys((key.BRACKETLEFT, key.MINUS), lambda: stage.switch(engine, max(ring - 1, 1))),
-            **dict.fromkeys(
-                (key.BRACKETRIGHT, key.PLUS, key.EQUAL), lambda: stage.switch(engine, min(ring + 1, LARGEST_RING))
-            ),
+            **dict.fromkeys((key.BRACKETRIGHT, key.PLUS, key.EQUAL), lambda: stage.switch(engine, ring + 1)),
             key._1: lambda: stage.switch("queries", ring),
             key._2: lambda: stage.switch("frustum", ring),
             key._3: lambda: stage.switch("none", ring),
@@ -208,6 +215,13 @@ class Viewer(SceneWindow):
             key.P: pilot.toggle_playing,
             key.R: record,
         }
+
+    def _save_recording(self) -> str:
+        """Ends the recording, if there is one, and says where it went."""
+        if not (self.pilot and self.pilot.recording and (path := self.pilot.toggle_recording())):
+            return ""
+        save_path(path, file := _unused_name("path", ".json"))
+        return f"Saved {file}: pass it to occlude profile --path"
 
     def _save_screenshot(self, size: tuple[int, int]) -> None:
         self._wants_screenshot = False

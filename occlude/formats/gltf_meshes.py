@@ -1,0 +1,131 @@
+"""glTF meshes: primitives of every mode, Draco, and the default pose of morphs and skins."""
+
+from functools import cache
+
+import numpy as np
+
+from ..scene.arrays import Array
+from ..scene.material import Material
+from ..scene.mesh import CORNERS, Mesh, Mode
+from .gltf_document import Document, Json, normalised
+from .gltf_materials import Materials, to_display
+
+Drawn = tuple[Mesh, Material]
+_POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
+
+
+class Meshes:
+    def __init__(self, document: Document) -> None:
+        self._document, self._materials = document, Materials(document)
+        self.shared = cache(self.read)
+
+    def read(self, index: int, weights: tuple[float, ...] = (), joints: Array | None = None) -> list[Drawn]:
+        """`weights` replace the mesh's own for its morph targets, and `joints` are a skin's matrices."""
+        mesh = self._document.entry("meshes", index)
+        try:
+            found = (
+                self._primitive(each, weights or tuple(mesh.get("weights", ())), joints) for each in mesh["primitives"]
+            )
+            return [drawn for drawn in found if drawn]
+        except ValueError as error:
+            raise ValueError(f"meshes[{index}]: {error}") from error
+
+    def _primitive(self, primitive: Json, weights: tuple[float, ...], joints: Array | None) -> Drawn | None:
+        document, attributes = self._document, primitive["attributes"]
+        if "POSITION" not in attributes:
+            return None
+        decoded, order = self._draco(primitive)
+
+        def whole(name: str) -> Array:
+            return decoded[name] if name in decoded else document.accessor(attributes[name])
+
+        count = len(whole("POSITION"))
+        if order is None:
+            order = document.accessor(primitive["indices"]).ravel() if "indices" in primitive else np.arange(count)
+        document.source.spend("vertices and indices", 2 * len(order) + 100)
+        if order.dtype.kind not in "iu" or order.min() < 0 or order.max() >= count:
+            raise ValueError(f"index {order.max()} is out of range for {count} positions")
+        # Primitives may share one large accessor, so each keeps only the vertices that it uses.
+        used, order = np.unique(order, return_inverse=True)
+        mode, indices = _assemble(_TRIANGLES if decoded else primitive.get("mode", _TRIANGLES), order)
+        if not indices.size:
+            return None
+
+        def rows(values: Array, name: str) -> Array:
+            if len(values) != count:
+                raise ValueError(f"{name} has {len(values)} elements, but there are {count} positions")
+            return values[used]
+
+        def attribute(name: str) -> Array | None:
+            if name not in attributes:
+                return None
+            values = rows(whole(name), name)
+            for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
+                if weight and name in target:
+                    document.source.spend("vertices and indices", len(used))
+                    values = values + weight * rows(document.accessor(target[name]), name).astype(float)
+            return values
+
+        look = self._materials.look(primitive.get("material"))
+        positions, normals = attribute("POSITION"), attribute("NORMAL")
+        if joints is not None and "JOINTS_0" in attributes:
+            sets = [(attribute(f"JOINTS_{number}"), attribute(f"WEIGHTS_{number}")) for number in range(4)]
+            matrices = _blended(joints, [(which, share) for which, share in sets if which is not None])
+            positions = np.einsum("ni,nij->nj", positions, matrices[:, :3]) + matrices[:, 3]  # type: ignore[arg-type]
+            normals = None if normals is None else np.einsum("ni,nij->nj", normals, matrices[:, :3])
+        uvs, colors = attribute(f"TEXCOORD_{look.uv_set}"), attribute("COLOR_0")
+        uvs = None if uvs is None else uvs @ look.uv_transform[:2] + look.uv_transform[2]
+        colors = None if colors is None else to_display(colors)
+        if normals is not None and not np.isfinite(normals).all():  # exporters leave these on degenerate faces
+            normals = np.nan_to_num(normals, posinf=0, neginf=0)
+        return Mesh(positions, indices, normals, uvs, colors, mode=mode), look.material  # type: ignore[arg-type]
+
+    def _draco(self, primitive: Json) -> tuple[dict[str, Array], Array | None]:
+        compressed = primitive.get("extensions", {}).get("KHR_draco_mesh_compression")
+        if not compressed:
+            return {}, None
+        import DracoPy
+
+        accessors = {
+            name: self._document.entry("accessors", primitive["attributes"][name]) for name in compressed["attributes"]
+        }
+        self._document.source.spend("vertices and indices", accessors["POSITION"]["count"])
+        data = bytes(self._document.view(compressed["bufferView"]))
+        try:
+            mesh = DracoPy.decode(data)
+            decoded = {
+                name: mesh.get_attribute_by_unique_id(id_)["data"] for name, id_ in compressed["attributes"].items()
+            }
+            faces = mesh.faces.ravel()
+        except Exception as error:  # DracoPy has no class of its own for all its errors
+            raise ValueError(f"its Draco data cannot be decoded: {error}") from error
+        return {name: normalised(values, accessors[name]) for name, values in decoded.items()}, faces
+
+
+def _blended(joints: Array, sets: list[tuple[Array, Array | None]]) -> Array:
+    """(n, 4, 3): each vertex's weighted mean of its joints' matrices."""
+    if any(weights is None for _, weights in sets):
+        raise ValueError("it has joints without weights")
+    which, weights = (np.hstack(columns) for columns in zip(*sets, strict=True))
+    which = np.where(weights > 0, which, 0)
+    if which.max() >= len(joints):
+        raise ValueError(f"it refers to joint {which.max()}, but its skin has {len(joints)}")
+    weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
+    return np.sum(
+        [joints[each, :, :3] * share[:, None, None] for each, share in zip(which.T, weights.T, strict=True)], axis=0
+    )
+
+
+def _assemble(gl_mode: int, order: Array) -> tuple[Mode, Array]:
+    """Strips, loops and fans as plain lists."""
+    plain: dict[int, Mode] = {_POINTS: "points", _LINES: "lines", _TRIANGLES: "triangles"}
+    if gl_mode in plain:
+        return plain[gl_mode], order[: len(order) - len(order) % CORNERS[plain[gl_mode]]]
+    if gl_mode in (_LINE_LOOP, _LINE_STRIP):
+        return "lines", np.c_[order, np.roll(order, -1)][: None if gl_mode == _LINE_LOOP else -1]
+    first = np.arange(len(order) - 2)
+    if gl_mode == _TRIANGLE_STRIP:
+        return "triangles", order[np.c_[first, first + 1 + first % 2, first + 2 - first % 2]]
+    if gl_mode == _TRIANGLE_FAN:
+        return "triangles", order[np.c_[first + 1, first + 2, first * 0]]
+    raise ValueError(f"unknown primitive mode {gl_mode!r}")

@@ -1,0 +1,125 @@
+"""The materials of an OBJ file."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..scene.arrays import Array
+from ..scene.material import AlphaMode, Material, Texture
+from .files import Source, warn
+
+_TEXTURE_OPTION = re.compile(rb"-(\w+)\s+((?:(?:[-+.\d][-+.\deE]*|on|off|[rgbmlz]|sphere)\s+){1,3})")
+
+
+class Look(NamedTuple):
+    # These formats do not say which side of a face is its front, and exporters differ.
+    material: Material = Material((0.8, 0.8, 0.8), double_sided=True)
+    uv_scale: tuple[float, ...] = (1.0, 1.0)
+    uv_offset: tuple[float, ...] = (0.0, 0.0)
+
+
+def statements(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
+    """Each line's number, keyword and the rest. A backslash at the end continues a line."""
+    held = b""
+    for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
+        if line.endswith(b"\\") and not line.startswith(b"#"):
+            held += line[:-1] + b" "
+            continue
+        words = (held + line).split(None, 1)
+        held = b""
+        if words:
+            yield number, words[0], words[1].strip() if len(words) > 1 else b""
+
+
+class Library:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._definitions: dict[bytes, dict[bytes, bytes]] = {}
+        self._incomplete = False
+        self.look, self._image, self._texture = cache(self._look), cache(self._read_image), cache(self._make_texture)
+
+    def read(self, names: bytes) -> None:
+        """`names` is one file, whose name may have spaces, or several that end in .mtl."""
+        for name in re.split(rb"(?i)(?<=\.mtl)\s+", names):
+            try:
+                data = self._source.read(os.fsdecode(name.strip(b'"')))
+            except OSError as error:
+                warn(f"materials {name.decode(errors='replace')} are left out: {error.strerror}")
+                self._incomplete = True
+                continue
+            current: dict[bytes, bytes] = {}
+            for _, keyword, rest in statements(data):
+                if keyword == b"newmtl":
+                    current = self._definitions[rest] = {}
+                else:
+                    current[keyword.lower()] = rest
+
+    def _look(self, name: bytes) -> Look:
+        fields = self._definitions.get(name)
+        if fields is None:
+            if name and self._definitions and not self._incomplete:
+                warn(f"material {name.decode(errors='replace')} is not defined")
+            return Look()
+        try:
+            return self._defined_look(fields)
+        except ValueError as error:
+            raise ValueError(f"material {name.decode(errors='replace')}: {error}") from None
+
+    def _defined_look(self, fields: dict[bytes, bytes]) -> Look:
+        options, image = _texture_statement(fields.get(b"map_kd", b""))
+        _, mask = _texture_statement(fields.get(b"map_d", b""))
+        texture, texture_mode = self._texture(image, mask, options.get(b"clamp", [])[:1] == [b"on"])
+        color = (_numbers(fields.get(b"kd", b"1" if texture else b"0.8")) * 3)[:3]
+        if texture and not any(color):  # exporters write black where the texture is to show
+            color = [1.0] * 3
+        # MeshLab writes Tr 1 for opaque, and nobody means a material to be invisible.
+        alpha = (
+            _numbers(fields[b"d"].removeprefix(b"-halo"))[0]
+            if b"d" in fields
+            else 1 - _numbers(fields.get(b"tr", b"0"))[0] or 1
+        )
+        mode = "blend" if alpha < 1 else texture_mode
+        scale, offset = (
+            [*map(float, options.get(key, [])), rest, rest][:2] for key, rest in ((b"s", 1.0), (b"o", 0.0))
+        )
+        return Look(
+            Material(tuple(np.clip([*color, alpha], 0, 1)), texture, mode, double_sided=True),
+            tuple(scale),
+            tuple(offset),
+        )
+
+    def _make_texture(self, image: bytes, mask: bytes, clamp: bool) -> tuple[Texture | None, AlphaMode]:
+        pixels, opacity = self._image(image), None if mask == image else self._image(mask)
+        if opacity is not None:
+            pixels = np.full_like(opacity, 255) if pixels is None else pixels.copy()
+            rows, columns = (
+                np.arange(new) * old // new for new, old in zip(pixels.shape[:2], opacity.shape, strict=False)
+            )
+            pixels[..., 3] = opacity[..., 3 if opacity[..., 3].min() < 255 else 0][np.ix_(rows, columns)]
+        if pixels is None:
+            return None, "opaque"
+        alpha = pixels[..., 3]
+        is_cut_out = ((alpha > 16) & (alpha < 240)).mean() < 0.1 * (alpha < 240).mean()
+        mode: AlphaMode = "opaque" if alpha.min() == 255 else "mask" if is_cut_out else "blend"
+        return Texture(pixels, wrap="clamp" if clamp else "repeat"), mode
+
+    def _read_image(self, name: bytes) -> Array | None:
+        if not name:
+            return None
+        return self._source.image(name.decode(errors="replace"), lambda: self._source.read(os.fsdecode(name)))
+
+
+def _numbers(text: bytes) -> list[float]:
+    return [float(word) for word in text.partition(b"#")[0].split()]
+
+
+def _texture_statement(text: bytes) -> tuple[dict[bytes, list[bytes]], bytes]:
+    """Its options, and the file's name."""
+    options = {}
+    while option := _TEXTURE_OPTION.match(text):
+        options[option[1]], text = option[2].split(), text[option.end() :]
+    return options, text.strip(b'"')

@@ -1,0 +1,207 @@
+"""OBJ, PLY and STL."""
+
+import struct
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import occlude
+
+SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
+# A U, whose notch a fan from any corner would cover.
+U_SHAPE = [(0, 0, 0), (3, 0, 0), (3, 3, 0), (2, 3, 0), (2, 1, 0), (1, 1, 0), (1, 3, 0), (0, 3, 0)]
+
+
+@pytest.fixture
+def load(tmp_path):
+    def write_and_load(name, content):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return occlude.load(tmp_path / name)
+
+    return write_and_load
+
+
+def meshes(scene):
+    return [node for node in scene if node.mesh]
+
+
+def areas(mesh):
+    """Signed, as seen from +Z."""
+    a, b, c = mesh.positions[mesh.indices.T]
+    return np.cross(b - a, c - a)[:, 2] / 2
+
+
+def rows(points):
+    return "".join(" ".join(map(str, point)) + "\n" for point in points)
+
+
+def ascii_ply(points, faces, extra=""):
+    header = f"ply\nformat ascii 1.0\nelement vertex {len(points)}\n" + "".join(
+        f"property float {axis}\n" for axis in "xyz"
+    )
+    header += f"{extra}element face {len(faces)}\nproperty list uchar int vertex_indices\nend_header\n"
+    return header + rows(points) + rows([len(face), *face] for face in faces)
+
+
+def test_objects_and_groups_are_kept_though_they_share_a_material(load):
+    scene = load(
+        "a.obj", SQUARE + "usemtl m\no house\ng door\nf 1 2 3\ng roof\nf 1 3 4\ng door\nf 1 2 4\no Bäume 2\nf 1 2 3 4\n"
+    )
+    assert [node.name for node in scene.children] == ["house", "Bäume 2"]
+    assert [(node.name, node.mesh.triangle_count) for node in scene.find("house").children] == [
+        ("door", 2),
+        ("roof", 1),
+    ]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("kind", ["obj", "ply"])
+@pytest.mark.parametrize(("points", "area"), [(U_SHAPE, 7), ([(0, 0, 0), (2, 1, 0), (4, 0, 0), (2, 3, 0)], 4)])
+def test_concave_polygons_are_filled_exactly_and_keep_their_side(load, kind, step, points, area):
+    face = list(range(len(points)))[::step]
+    text = (
+        rows([*(("v", *point) for point in points), ("f", *np.add(face, 1))])
+        if kind == "obj"
+        else ascii_ply(points, [face])
+    )
+    found = areas(meshes(load(f"a.{kind}", text))[0].mesh) * step
+    assert (found.sum(), found.min() > 0) == (area, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + SQUARE.replace("\n", "\r\n") + "f 1 2 3 4\r\n",
+        SQUARE.replace("\n", "\r") + "f 1 2 3 4",
+        SQUARE.replace(" ", "\t ").replace("\n", "  # a comment\n\n") + "  f -4 -3 \\\n -2 -1 # the face\n",
+        SQUARE.replace("\n", " 1.0\n").replace("1 1", "+1. 10e-1") + "s off\nf 1/ 2/ 3/ 4/\n",
+        SQUARE + "f 1/1/1 2/2/2 3/3/3 4/4/4\n",
+    ],
+)
+def test_obj_as_people_save_it(load, text):
+    assert areas(meshes(load("A.OBJ", text))[0].mesh).tolist() == [0.5, 0.5]
+
+
+def test_obj_attributes_lines_and_points(load):
+    text = (
+        "v 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 0 1 0 0 0 1\nvt 0.25 1\nvt 0.5\nvn 0 0 1\nf 1/1/1 2/2/1 3/1/1\nl 1 2 3\np 1\n"
+    )
+    face, line, point = (node.mesh for node in meshes(load("a.obj", text)))
+    assert (face.uvs.tolist(), face.normals[0].tolist()) == ([[0.25, 0], [0.5, 1], [0.25, 0]], [0, 0, 1])
+    assert (face.colors[:, :3] == np.eye(3) * 255).all()
+    assert (line.indices.tolist(), point.mode) == ([[0, 1], [1, 2]], "points")
+
+
+@pytest.fixture
+def material(load, tmp_path):
+    (tmp_path / "Maps").mkdir()
+    Image.new("RGB", (2, 2), "red").save(tmp_path / "Maps" / "Old Brick.PNG")
+    Image.new("RGB", (2, 2), "blue").save(tmp_path / "beside.tga")
+    Image.frombytes("L", (4, 1), b"\0\0\xff\xff").save(tmp_path / "holes.png")
+
+    def defined_by(statements):
+        (tmp_path / "My Level.mtl").write_text("newmtl stone wall\r\n" + statements, "utf-8")
+        return meshes(load("a.obj", "mtllib my level.MTL\nusemtl stone wall\n" + SQUARE + "vt 1 1\nf 1/1 2/1 3/1\n"))[0]
+
+    return defined_by
+
+
+@pytest.mark.parametrize(
+    ("reference", "color"),
+    [
+        (r".\maps\old brick.png", 255),
+        (r"C:\Users\me\beside.tga", 0),
+        (r"\\server\art\beside.tga", 0),
+        ("-bm 1 beside.tga", 0),
+    ],
+)
+def test_texture_paths_from_windows(material, reference, color):
+    assert material("map_Kd " + reference).material.texture.pixels[0, 0, 0] == color
+
+
+def test_texture_options(material):
+    node = material("Kd 0 0 0\nmap_Kd -s 2 3 1 -o 0.5 0 0 -clamp on beside.tga")
+    assert (node.mesh.uvs[0].tolist(), node.material.texture.wrap[0], node.material.color[0]) == ([2.5, -2], "clamp", 1)
+
+
+@pytest.mark.parametrize(
+    ("statements", "mode"),
+    [
+        ("d 1", "opaque"),
+        ("d 0.4", "blend"),
+        ("Tr 0.6", "blend"),
+        ("Tr 1", "opaque"),
+        ("Tr 0", "opaque"),
+        ("map_d holes.png", "mask"),
+    ],
+)
+def test_transparency(material, statements, mode):
+    assert material(statements).material.alpha_mode == mode
+
+
+def test_missing_textures_and_materials_are_named_warnings(material, load):
+    with pytest.warns(UserWarning, match="gone.jpg"):
+        assert material("Kd 1 0.5 0\nmap_Kd gone.jpg").material.color == (1, 0.5, 0, 1)
+    with pytest.warns(UserWarning, match="gone.mtl"):
+        assert load("b.obj", "mtllib gone.mtl\nusemtl a\n" + SQUARE + "f 1 2 3").triangle_count == 1
+
+
+def binary_stl(count, header=b"solid but binary"):
+    return header.ljust(80) + struct.pack("<I", count) + struct.pack("<12fH", 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0)
+
+
+def ascii_stl(name):
+    loop = "outer loop\r\nvertex 0 0 0\r\nvertex 1 0 0\r\nvertex 0 1 0\r\nendloop"
+    return f"solid {name}\r\nfacet normal 0 0 1\r\n{loop}\r\nendfacet\r\nendsolid {name}\r\n"
+
+
+def test_stl(load):
+    assert areas(meshes(load("a.STL", binary_stl(1)))[0].mesh).tolist() == [0.5]
+    assert [node.name for node in load("a.stl", ascii_stl("lid") + ascii_stl("pot"))] == ["lid", "pot"]
+
+
+def test_ply_colours_mixed_faces_and_clouds(load):
+    points = [(*point, 255, 128, 0) for point in U_SHAPE]
+    colors = "".join(f"property uchar {name}\n" for name in ("red", "green", "blue"))
+    mesh = meshes(load("a.ply", ascii_ply(points, [(0, 1, 2), (0, 1, 2, 7)], colors).replace("\n", "\r\n")))[0].mesh
+    assert (mesh.triangle_count, mesh.colors[0].tolist()) == (3, [255, 128, 0, 255])
+    assert meshes(load("a.ply", ascii_ply(U_SHAPE, [])))[0].mesh.mode == "points"
+
+
+@pytest.mark.parametrize(("name", "order"), [("little", "<"), ("big", ">")])
+def test_binary_ply(load, name, order):
+    header = ascii_ply(U_SHAPE, [range(8)]).partition("end_header")[0].replace("ascii", f"binary_{name}_endian")
+    body = np.array(U_SHAPE, order + "f4").tobytes() + struct.pack(order + "B8i", 8, *range(8))
+    assert areas(meshes(load("a.ply", header.encode() + b"end_header\n" + body))[0].mesh).sum() == 7
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.obj", SQUARE + "f 1 2 9\n", "line 5: an index is out of range"),
+        ("a.obj", SQUARE + "f 1 2 -9\n", "line 5: an index is out of range"),
+        ("a.obj", SQUARE + "f 1 2 x\n", "line 5: '1 2 x'"),
+        ("a.obj", SQUARE + "f 1 2", "line 5: a face needs three"),
+        ("a.obj", "v 0 0 0\nv 1,5 0 0\n", "line 2: '1,5 0 0'"),
+        ("a.obj", "v 0 nan 0\n", "line 1.*finite"),
+        ("a.obj", "v 0 0\nv 0 0 0 0\n", "line 1"),
+        ("a.obj", SQUARE.encode("utf-16"), "UTF-8"),
+        ("a.obj", "", "empty"),
+        ("a.stl", binary_stl(2**31), "cut short"),
+        ("a.stl", ascii_stl("a")[:60], "cut short"),
+        ("a.stl", ascii_stl("a").replace("1 0 0", "nan 0 0"), "NaN"),
+        ("a.ply", ascii_ply(U_SHAPE, [(0, 1, 2)] * 3)[:-16], "cut short"),
+        ("a.ply", ascii_ply(U_SHAPE, [(0, 1, 9)]), "out of range"),
+        ("a.ply", ascii_ply(U_SHAPE, []).replace("vertex 8", "vertex 4000000000"), "claims more"),
+    ],
+)
+def test_faults_name_the_file_and_the_cause(load, name, content, message):
+    with pytest.raises(occlude.SceneFileError, match=f"{name}: .*{message}"):
+        load(name, content)
+
+
+def test_names_and_comments_in_a_windows_code_page(load):
+    ply = ascii_ply(U_SHAPE, [(0, 1, 2)], "comment Größe\n")
+    for name, text in {"a.stl": ascii_stl("Größe"), "a.ply": ply, "a.obj": f"o Größe\n{SQUARE}f 1 2 3"}.items():
+        assert load(name, text.encode("cp1252")).triangle_count == 1
