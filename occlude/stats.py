@@ -13,7 +13,7 @@ class Phase:
 
 @dataclass(slots=True)
 class FrameStats:
-    """An object is a mesh node, one instance, or a node with bounds.
+    """An object is a mesh node, one instance, a cluster of either, or a node with bounds.
 
     What the GPU decides under a predicate is not known when `draw` returns. It is counted as
     undecided, and this same object is updated when the answer arrives.

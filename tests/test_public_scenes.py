@@ -34,5 +34,4 @@ def test_opens_and_is_exact(make_stage, path):
 def test_zdm2_is_one_node_and_draws_under_a_third_of_itself(make_stage):
     stages = walk(make_stage, SHARED_DATA / "scenes/zdm2/zdm2.glb", lambda duration: np.arange(0, duration, 0.1))
     shares = [stage.triangles / stage.stats.triangles for stage in stages]
-    print(np.mean(shares))
     assert np.mean(shares) < 1 / 3

@@ -13,7 +13,7 @@ from .files import Progress, Source, ignore
 _READERS = {".gltf": "gltf", ".glb": "gltf", ".obj": "obj", ".ply": "ply", ".stl": "stl"}
 
 
-def load(path: str | os.PathLike[str], progress: Progress = ignore, *, scene: int | str | None = None) -> Scene:
+def load(path: str | os.PathLike[str], progress: Progress | None = None, *, scene: int | str | None = None) -> Scene:
     """Reads a scene file, telling `progress` the share done. Any fault raises `SceneFileError`.
 
     `scene` chooses among a glTF file's scenes, by number or name.
@@ -27,7 +27,10 @@ def load(path: str | os.PathLike[str], progress: Progress = ignore, *, scene: in
             raise ValueError("only glTF files have scenes to choose from")
         with np.errstate(all="ignore"):  # what is not finite is reported where it is used
             options = {} if scene is None else {"chosen": scene}
-            return import_module("." + reader, __name__).read(Source(file, progress), **options)
+            loaded: Scene = import_module("." + reader, __name__).read(Source(file, progress or ignore), **options)
+            if not np.abs(loaded.bounds).max() < 1e30:
+                raise ValueError("its transforms add up to more than float32 can hold")
+        return loaded
     except OSError as error:
         other = f" ({error.filename})" if error.filename not in (None, str(file)) else ""
         raise SceneFileError(f"{file}: {error.strerror or error}{other}") from error

@@ -18,16 +18,17 @@ from .files import MOST_NODES, Source, warn
 from .mtl import Library, Look, statements
 from .polygons import triangulate, welded
 
+_CHUNK = 10_000  # faces whose text is split at once
 _TABLES = (b"v", b"vt", b"vn")  # in the order of a corner's indices
 
 
 class _Element(NamedTuple):
     line: int
-    corners: list[bytes]
+    corners: bytes
     counts: tuple[int, int, int]  # of each table so far, which negative indices count back from
 
 
-Rows = list[tuple[int, list[bytes]]]  # each with its line's number
+Rows = list[tuple[int, bytes]]  # each with its line's number
 
 
 def read(source: Source) -> Scene:
@@ -39,9 +40,9 @@ def read(source: Source) -> Scene:
     lines = source.data.count(b"\n") + 1
     for line, keyword, rest in statements(source.data):
         if keyword in tables:
-            tables[keyword].append((line, rest.partition(b"#")[0].split()))
+            tables[keyword].append((line, rest.partition(b"#")[0]))
         elif keyword in (b"f", b"l", b"p"):
-            element = _Element(line, rest.partition(b"#")[0].split(), (len(positions), len(uvs), len(normals)))
+            element = _Element(line, rest.partition(b"#")[0], (len(positions), len(uvs), len(normals)))
             pieces[owner, group, material, keyword].append(element)
         elif keyword == b"o":
             owner, group = rest, b""
@@ -61,7 +62,7 @@ def read(source: Source) -> Scene:
         raise ValueError(f"it has over {MOST_NODES:,} groups, which is the limit")
     if not pieces:  # a point cloud
         pieces[b"", b"", b"", b"p"].append(
-            _Element(0, [b"%d" % (n + 1) for n in range(len(positions))], (len(positions), 0, 0))
+            _Element(0, b" ".join(b"%d" % (n + 1) for n in range(len(positions))), (len(positions), 0, 0))
         )
     return _Builder(source, library, tables).build(pieces)
 
@@ -71,10 +72,10 @@ class _Builder:
         self._source, self._library, self._scene = source, library, Scene()
         positions = tables[b"v"]
         self._positions, self._normals = _floats(positions, 0, 3), _floats(tables[b"vn"], 0, 3)
-        self._uvs = _floats([(line, [*words, b"0"]) for line, words in tables[b"vt"]], 0, 2)
+        self._uvs = _floats([(line, text + b" 0") for line, text in tables[b"vt"]], 0, 2)
         self._colors = None
-        if any(len(words) >= 6 for _, words in positions):
-            colors = _floats([(line, words if len(words) >= 6 else [b"1"] * 6) for line, words in positions], 3, 6)
+        if any(len(text.split()) >= 6 for _, text in positions):
+            colors = _floats([(line, text if len(text.split()) >= 6 else b"1 " * 6) for line, text in positions], 3, 6)
             self._colors = np.clip(colors / 255 if colors.max() > 2 else colors, 0, 1)
         self._nodes: dict[tuple[bytes, ...], Node] = {}
 
@@ -96,7 +97,7 @@ class _Builder:
         return self._nodes.get(names)
 
     def _mesh(self, kind: bytes, elements: list[_Element], look: Look) -> Mesh | None:
-        sizes = np.array([len(element.corners) for element in elements])
+        sizes = np.array([len(element.corners.split()) for element in elements])
         if kind == b"f" and sizes.min() < 3:
             raise ValueError(
                 f"line {elements[sizes.argmin()].line}: a face needs three corners; is the file cut short?"
@@ -131,8 +132,19 @@ class _Builder:
         """Three rows, with an index into each table for each corner; -1 where it has none."""
 
         def parse(chosen: list[_Element]) -> Array:
-            fields = ((corner + b"//").split(b"/")[:3] for element in chosen for corner in element.corners)
-            return np.array([int(field or 0) for three in fields for field in three], np.int64).reshape(-1, 3)
+            written = np.zeros((sum(len(element.corners.split()) for element in chosen), 3), np.int64)
+            done = 0
+            for first in range(0, len(chosen), _CHUNK):
+                corners = b" ".join(element.corners for element in chosen[first : first + _CHUNK]).split()
+                if len(slashes := {corner.count(b"/") for corner in corners}) > 1 or slashes - {0, 1, 2}:
+                    corners = [b"/".join((corner + b"//").split(b"/")[:3]) for corner in corners]
+                fields = b"/".join(corners).split(b"/") if corners else []
+                rows = np.array([int(field or 0) for field in fields], np.int64).reshape(
+                    len(corners), -1 if corners else 3
+                )
+                written[done : done + len(rows), : rows.shape[1]] = rows
+                done += len(rows)
+            return written
 
         try:
             written = parse(elements)
@@ -153,7 +165,7 @@ class _Builder:
 
 def _floats(rows: Rows, start: int, end: int) -> Array:
     def parse(chosen: Rows) -> Array:
-        values = [float(word) for _, words in chosen for word in words[start:end]]
+        values = np.fromiter(map(float, (word for _, text in chosen for word in text.split()[start:end])), float)
         return numbers(values, "it", np.float32).reshape(len(chosen), end - start)
 
     try:
@@ -163,11 +175,11 @@ def _floats(rows: Rows, start: int, end: int) -> Array:
 
 
 def _blame(rows: Rows, parse_one: Callable[[int], object], wanted: str) -> NoReturn:
-    for index, (line, words) in enumerate(rows):
+    for index, (line, text) in enumerate(rows):
         try:
             parse_one(index)
         except (ValueError, OverflowError):
             raise ValueError(
-                f"line {line}: {b' '.join(words)[:60].decode(errors='replace')!r} should be {wanted}"
+                f"line {line}: {text.strip()[:60].decode(errors='replace')!r} should be {wanted}"
             ) from None
     raise AssertionError("some row was at fault")

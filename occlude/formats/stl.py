@@ -20,7 +20,9 @@ def read(source: Source) -> Scene:
         raise ValueError(
             f"it is cut short, or not STL: it has no endsolid, and {len(data):,} bytes do not fit a binary header"
         )
-    content = load_stl(io.BytesIO(data.decode(errors="replace").encode() if is_text else data))
+    content = load_stl(
+        io.BytesIO(io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace").read().encode() if is_text else data)
+    )
     scene = Scene()
     if not content.get("geometry", True):
         raise ValueError("it has no solid with facets")

@@ -7,6 +7,7 @@ from .arrays import Array, frozen, numbers
 
 IDENTITY = frozen(np.eye(4))
 _TOLERANCE = 1e-5  # a float32 inverse leaves noise in the last column
+_LARGEST = 1e18
 _TRANSPOSED = "{} looks transposed: occlude takes row-vector matrices, with the translation in row 3. Pass its .T"
 
 
@@ -24,6 +25,7 @@ def affine_stack(value: ArrayLike, what: str) -> Array:
     if stack.shape[1:] not in ((4, 4), (16,)) and stack.shape != (0,):
         raise ValueError(f"{what} must have the shape (n, 4, 4), not {stack.shape}")
     stack = stack.reshape(-1, 4, 4)
+    _require_moderate(stack, what)
     _make_affine(stack, what + "[{}]")
     return stack
 
@@ -47,9 +49,15 @@ def inverse(matrices: Array, what: str) -> Array:
 
 def _square(value: ArrayLike, what: str) -> Array:
     matrix = numbers(value, what)
+    _require_moderate(matrix, what)
     if matrix.size != 16:
         raise ValueError(f"{what} must be a 4x4 matrix or 16 numbers, not of shape {matrix.shape}")
     return matrix.reshape(4, 4)
+
+
+def _require_moderate(matrices: Array, what: str) -> None:
+    if matrices.size and np.abs(matrices).max() > _LARGEST:
+        raise ValueError(f"{what} holds a number beyond {_LARGEST:g}, whose square float32 cannot hold")
 
 
 def _make_affine(stack: Array, what: str) -> None:
