@@ -77,7 +77,7 @@ def test_no_device_or_pipe_is_read(tmp_path):
         with pytest.raises(occlude.SceneFileError, match="not a regular file"):
             occlude.load(square().save(tmp_path / "a.gltf", uri=uri))
     (tmp_path / "a.obj").write_text("mtllib pipe\nv 0 0 0")
-    with pytest.raises(occlude.SceneFileError, match="not a regular file"):
+    with pytest.warns(UserWarning, match="not a regular file"):
         occlude.load(tmp_path / "a.obj")
 
 

@@ -133,6 +133,10 @@ def test_texture_options(material):
         ("Tr 0.6", "blend"),
         ("Tr 1", "opaque"),
         ("Tr 0", "opaque"),
+        ("illum 4\nTf 1 1 1", "opaque"),
+        ("illum 4\nTf 0.1 0.1 0.1", "blend"),
+        ("d 1\nillum 9\nTf 1 1 1", "blend"),
+        ("map_Kd holes.png\nmap_d holes.png", "mask"),
         ("map_d holes.png", "mask"),
     ],
 )
@@ -143,6 +147,8 @@ def test_transparency(material, statements, mode):
 def test_missing_textures_and_materials_are_named_warnings(material, load):
     with pytest.warns(UserWarning, match="gone.jpg"):
         assert material("Kd 1 0.5 0\nmap_Kd gone.jpg").material.color == (1, 0.5, 0, 1)
+    with pytest.warns(UserWarning, match="texture . is left out"):
+        assert material("map_d .").material.alpha_mode == "blend"
     with pytest.warns(UserWarning, match="gone.mtl"):
         assert load("b.obj", "mtllib gone.mtl\nusemtl a\n" + SQUARE + "f 1 2 3").triangle_count == 1
 
@@ -205,3 +211,26 @@ def test_names_and_comments_in_a_windows_code_page(load):
     ply = ascii_ply(U_SHAPE, [(0, 1, 2)], "comment Größe\n")
     for name, text in {"a.stl": ascii_stl("Größe"), "a.ply": ply, "a.obj": f"o Größe\n{SQUARE}f 1 2 3"}.items():
         assert load(name, text.encode("cp1252")).triangle_count == 1
+
+
+def test_map_coordinates_keep_their_detail(load):
+    scene = load(
+        "a.obj", "v 500000 0 5400000\nv 500000.2 0 5400000\nv 500000 0 5400000.1\nvn -1.#IND00 nan 0\nf 1//1 2//1 3//1"
+    )
+    low, high = scene.bounds
+    assert np.allclose([low - (500000, 0, 5400000), high - low], [(0, 0, 0), (0.2, 0, 0.1)], atol=1e-5)
+
+
+def test_binary_ply_of_mixed_faces_is_never_misread(load):
+    header = ascii_ply(U_SHAPE, [()] * 3).partition("end_header")[0].replace("ascii", "binary_little_endian")
+    faces = b"".join(struct.pack(f"<B{size}i", size, *range(size)) for size in (4, 3, 5))
+    with pytest.raises(occlude.SceneFileError, match="mixes faces"):
+        load("a.ply", header.encode() + b"end_header\n" + np.float32(U_SHAPE).tobytes() + faces)
+
+
+def test_a_cut_out_texture_on_ply_faces_of_several_sizes(load, tmp_path):
+    Image.frombytes("LA", (2, 1), b"\xff\0\xff\xff").save(tmp_path / "leaf.png")
+    text = ascii_ply(U_SHAPE, [()] * 2, "comment TextureFile leaf.png\n").removesuffix("0\n0\n")
+    text = text.replace("end_header", "property list uchar float texcoord\nend_header")
+    (node,) = load("a.ply", text + "\n3 0 1 2 6" + " 0.25" * 6 + "\n4 0 1 2 7 8" + " 0.25" * 8)
+    assert (node.material.alpha_mode, node.mesh.uvs[0].tolist()) == ("mask", [0.25, 0.75])

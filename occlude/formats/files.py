@@ -1,5 +1,7 @@
 """The files that a scene is made of, and the limits on what they may unfold into."""
 
+import binascii
+import errno
 import io
 import stat
 import warnings
@@ -9,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from ..scene.arrays import Array
+from ..scene.material import AlphaMode
 
 Progress = Callable[[float], object]
 
@@ -17,7 +20,7 @@ MOST_NODES, DEEPEST, MOST_OBJECTS, MOST_ELEMENTS, LARGEST_TEXTURE = 2_000_000, 4
 _ALLOWANCES = {  # at first, for each byte, at most
     "vertices and indices": (10_000_000, 50, MOST_ELEMENTS),
     "objects": (250_000, 2, MOST_OBJECTS),
-    "texture pixels": (2**27, 200, 2**32),
+    "texture pixels": (2**26 + 2**24, 200, 2**32),
 }
 _IMAGE_FORMATS = ["PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA"]
 
@@ -29,13 +32,20 @@ def ignore(share: float) -> None:
 def read_file(path: Path) -> bytes:
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
-        raise ValueError(f"{path} is not a regular file")
+        raise OSError(errno.EINVAL, "not a regular file", str(path))
     with path.open("rb") as file:
         return file.read(status.st_size)  # which is 0 for the endless files of /proc
 
 
 def warn(message: str) -> None:
     warnings.warn(message, stacklevel=1)
+
+
+def alpha_mode_of(pixels: Array) -> AlphaMode:
+    """For formats that do not say: a cut-out masks, and other alpha blends."""
+    alpha = pixels[..., 3]
+    is_cut_out = ((alpha > 16) & (alpha < 240)).mean() < 0.1 * (alpha < 240).mean()
+    return "opaque" if alpha.min() == 255 else "mask" if is_cut_out else "blend"
 
 
 class Source:
@@ -85,6 +95,6 @@ class Source:
                 return np.asarray(image.convert("RGBA"))
         except Image.DecompressionBombError as error:
             raise ValueError(f"texture {name} is over the limit: {error}") from None
-        except (OSError, SyntaxError) as error:
+        except (OSError, SyntaxError, binascii.Error) as error:
             warn(f"texture {name} is left out: {getattr(error, 'strerror', None) or 'not a readable image'}")
             return None

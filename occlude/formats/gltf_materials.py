@@ -27,7 +27,7 @@ class Materials:
     def __init__(self, document: Document) -> None:
         self._document = document
         self.look = cache(self._look)
-        self._texture = cache(self._read_texture)
+        self._texture, self._pixels = cache(self._make_texture), cache(self._read_image)
 
     def _look(self, index: int | None) -> Look:
         source = {} if index is None else self._document.entry("materials", index)
@@ -40,7 +40,7 @@ class Materials:
             # Read as opaque, glass would hide what lies behind it.
             color[3] = (1 if alpha_mode == "opaque" else color[3]) * (1 - min(transmission, 1) * (1 - _CLEAREST_GLASS))
             alpha_mode = "blend"
-        texture = self._texture(*self._texture_source(reference["index"])) if reference else None
+        texture = self._texture_at(reference["index"]) if reference else None
         if reference and texture is None and alpha_mode != "opaque":  # what the texture left clear must not occlude
             alpha_mode, color[3] = "blend", min(color[3], 0.5)
         material = Material(
@@ -54,29 +54,27 @@ class Materials:
         transform = reference.get("extensions", {}).get("KHR_texture_transform", {})
         return Look(material, transform.get("texCoord", reference.get("texCoord", 0)), _uv_matrix(transform))
 
-    def _texture_source(self, index: int) -> tuple[int | None, int | None]:
+    def _texture_at(self, index: int) -> Texture | None:
         texture = self._document.entry("textures", index)
-        webp = texture.get("extensions", {}).get("EXT_texture_webp", {})
-        return webp.get("source", texture.get("source")), texture.get("sampler")
-
-    def _read_texture(self, image_index: int | None, sampler_index: int | None) -> Texture | None:
-        if image_index is None:
-            return None
-        document = self._document
-        image = document.entry("images", image_index)
-        sampler = {} if sampler_index is None else document.entry("samplers", sampler_index)
-        uri = image.get("uri")
-        name = uri if uri and not uri.startswith("data:") else f"images[{image_index}]"
-        pixels = document.source.image(
-            name, lambda: document.resource(uri) if uri else bytes(document.view(image["bufferView"]))
-        )
-        if pixels is None:
-            return None
+        image = texture.get("extensions", {}).get("EXT_texture_webp", {}).get("source", texture.get("source"))
+        sampler = self._document.entry("samplers", texture["sampler"]) if "sampler" in texture else {}
         wrap = (
             _known(_WRAPS, sampler.get("wrapS", 10497), "wrapS"),
             _known(_WRAPS, sampler.get("wrapT", 10497), "wrapT"),
         )
-        return Texture(pixels, wrap=wrap, smooth=sampler.get("magFilter") != _NEAREST)
+        return None if image is None else self._texture(image, wrap, sampler.get("magFilter") != _NEAREST)
+
+    def _make_texture(self, image: int, wrap: tuple[Wrap, Wrap], smooth: bool) -> Texture | None:
+        pixels = self._pixels(image)
+        return None if pixels is None else Texture(pixels, wrap=wrap, smooth=smooth)
+
+    def _read_image(self, index: int) -> Array | None:
+        document, image = self._document, self._document.entry("images", index)
+        uri = image.get("uri")
+        name = uri if uri and not uri.startswith("data:") else f"images[{index}]"
+        return document.source.image(
+            name, lambda: bytes(document.view(image["bufferView"])) if uri is None else document.resource(uri)
+        )
 
 
 def _known(meanings: dict[Any, T], value: object, what: str) -> T:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..scene.arrays import Array
 from ..scene.material import AlphaMode, Material, Texture
-from .files import Source, warn
+from .files import Source, alpha_mode_of, warn
 
 _TEXTURE_OPTION = re.compile(rb"-(\w+)\s+((?:(?:[-+.\d][-+.\deE]*|on|off|[rgbmlz]|sphere)\s+){1,3})")
 
@@ -51,6 +51,8 @@ class Library:
                 warn(f"materials {name.decode(errors='replace')} are left out: {error.strerror}")
                 self._incomplete = True
                 continue
+            if b"\0" in data:
+                raise ValueError(f"{name.decode(errors='replace')} is not text in ASCII or UTF-8")
             current: dict[bytes, bytes] = {}
             for _, keyword, rest in statements(data):
                 if keyword == b"newmtl":
@@ -71,30 +73,26 @@ class Library:
 
     def _defined_look(self, fields: dict[bytes, bytes]) -> Look:
         options, image = _texture_statement(fields.get(b"map_kd", b""))
-        _, mask = _texture_statement(fields.get(b"map_d", b""))
-        texture, texture_mode = self._texture(image, mask, options.get(b"clamp", [])[:1] == [b"on"])
+        _, mask = _texture_statement(fields.get(b"map_d") or fields.get(b"map_opacity") or fields.get(b"map_tr", b""))
+        texture, mode = self._texture(image, mask, options.get(b"clamp", [])[:1] == [b"on"])
         color = (_numbers(fields.get(b"kd", b"1" if texture else b"0.8")) * 3)[:3]
         if texture and not any(color):  # exporters write black where the texture is to show
             color = [1.0] * 3
-        # MeshLab writes Tr 1 for opaque, and nobody means a material to be invisible.
-        alpha = (
-            _numbers(fields[b"d"].removeprefix(b"-halo"))[0]
-            if b"d" in fields
-            else 1 - _numbers(fields.get(b"tr", b"0"))[0] or 1
+        alpha = _opacity(fields)
+        if mask and self._image(mask) is None:  # what the mask left clear must not occlude
+            alpha = min(alpha, 0.5)
+        material = Material(
+            tuple(np.clip([*color, alpha], 0, 1)), texture, "blend" if alpha < 1 else mode, double_sided=True
         )
-        mode = "blend" if alpha < 1 else texture_mode
         scale, offset = (
             [*map(float, options.get(key, [])), rest, rest][:2] for key, rest in ((b"s", 1.0), (b"o", 0.0))
         )
-        return Look(
-            Material(tuple(np.clip([*color, alpha], 0, 1)), texture, mode, double_sided=True),
-            tuple(scale),
-            tuple(offset),
-        )
+        return Look(material, tuple(scale), tuple(offset))
 
     def _make_texture(self, image: bytes, mask: bytes, clamp: bool) -> tuple[Texture | None, AlphaMode]:
-        pixels, opacity = self._image(image), None if mask == image else self._image(mask)
-        if opacity is not None:
+        pixels, opacity = self._image(image), self._image(mask)
+        if opacity is not None and (mask != image or _is_grey(opacity)):
+            self._source.spend("texture pixels", (opacity if pixels is None else pixels).size // 4)
             pixels = np.full_like(opacity, 255) if pixels is None else pixels.copy()
             rows, columns = (
                 np.arange(new) * old // new for new, old in zip(pixels.shape[:2], opacity.shape, strict=False)
@@ -102,10 +100,7 @@ class Library:
             pixels[..., 3] = opacity[..., 3 if opacity[..., 3].min() < 255 else 0][np.ix_(rows, columns)]
         if pixels is None:
             return None, "opaque"
-        alpha = pixels[..., 3]
-        is_cut_out = ((alpha > 16) & (alpha < 240)).mean() < 0.1 * (alpha < 240).mean()
-        mode: AlphaMode = "opaque" if alpha.min() == 255 else "mask" if is_cut_out else "blend"
-        return Texture(pixels, wrap="clamp" if clamp else "repeat"), mode
+        return Texture(pixels, wrap="clamp" if clamp else "repeat"), alpha_mode_of(pixels)
 
     def _read_image(self, name: bytes) -> Array | None:
         if not name:
@@ -113,8 +108,27 @@ class Library:
         return self._source.image(name.decode(errors="replace"), lambda: self._source.read(os.fsdecode(name)))
 
 
+def _is_grey(pixels: Array) -> bool:
+    return bool((pixels[..., 0] == pixels[..., 1]).all() and (pixels[..., 1] == pixels[..., 2]).all())
+
+
+def _opacity(fields: dict[bytes, bytes]) -> float:
+    if b"d" in fields:
+        alpha = _numbers(fields[b"d"].removeprefix(b"-halo"))[0]
+    else:  # MeshLab writes Tr 1 for opaque, and nobody means a material to be invisible
+        alpha = 1 - _numbers(fields.get(b"tr", b"0"))[0] or 1
+    # Maya writes its opacity as Tf under model 4. Model 9 is glass, and Blender gives it Tf and no d.
+    if alpha == 1 and b"tf" in fields and (model := fields.get(b"illum")) in (b"4", b"6", b"7", b"9"):
+        filtered = float(np.mean(_numbers(fields[b"tf"])))
+        return max(1 - filtered if model == b"9" else filtered, 0.25)
+    return alpha
+
+
 def _numbers(text: bytes) -> list[float]:
-    return [float(word) for word in text.partition(b"#")[0].split()]
+    try:
+        return [float(word) for word in text.partition(b"#")[0].split() or [b""]]
+    except ValueError:
+        raise ValueError(f"{text.decode(errors='replace')!r} should be numbers, with points for decimals") from None
 
 
 def _texture_statement(text: bytes) -> tuple[dict[bytes, list[bytes]], bytes]:

@@ -16,7 +16,7 @@ from ..scene.mesh import Mesh
 from ..scene.nodes import Node
 from .files import MOST_NODES, Source, warn
 from .mtl import Library, Look, statements
-from .polygons import triangulate, welded
+from .polygons import recentred, triangulate, welded
 
 _CHUNK = 10_000  # faces whose text is split at once
 _TABLES = (b"v", b"vt", b"vn")  # in the order of a corner's indices
@@ -40,7 +40,7 @@ def read(source: Source) -> Scene:
     lines = source.data.count(b"\n") + 1
     for line, keyword, rest in statements(source.data):
         if keyword in tables:
-            tables[keyword].append((line, rest.partition(b"#")[0]))
+            tables[keyword].append((line, rest if b".#" in rest else rest.partition(b"#")[0]))
         elif keyword in (b"f", b"l", b"p"):
             element = _Element(line, rest.partition(b"#")[0], (len(positions), len(uvs), len(normals)))
             pieces[owner, group, material, keyword].append(element)
@@ -71,8 +71,9 @@ class _Builder:
     def __init__(self, source: Source, library: Library, tables: dict[bytes, Rows]) -> None:
         self._source, self._library, self._scene = source, library, Scene()
         positions = tables[b"v"]
-        self._positions, self._normals = _floats(positions, 0, 3), _floats(tables[b"vn"], 0, 3)
-        self._uvs = _floats([(line, text + b" 0") for line, text in tables[b"vt"]], 0, 2)
+        self._positions, self._origin = recentred(_floats(positions, 0, 3))
+        self._normals = _floats(_mended(tables[b"vn"]), 0, 3)
+        self._uvs = _floats([(line, text + b" 0") for line, text in _mended(tables[b"vt"])], 0, 2)
         self._colors = None
         if any(len(text.split()) >= 6 for _, text in positions):
             colors = _floats([(line, text if len(text.split()) >= 6 else b"1 " * 6) for line, text in positions], 3, 6)
@@ -89,6 +90,8 @@ class _Builder:
                 else:
                     self._scene.add(mesh, material=look.material, parent=node)
             self._source.progress(0.5 + done / len(pieces) / 2)
+        for node in self._scene.children:
+            node.transform = self._origin
         return self._scene
 
     def _node(self, names: tuple[bytes, ...]) -> Node | None:
@@ -163,10 +166,15 @@ class _Builder:
         return indices.T
 
 
+def _mended(rows: Rows) -> Rows:
+    """Exporters leave NaN, in Windows' spelling too, in the normals and UVs of degenerate faces."""
+    return [(line, b"0 0 0" if b"nan" in text.lower() or b"#" in text else text) for line, text in rows]
+
+
 def _floats(rows: Rows, start: int, end: int) -> Array:
     def parse(chosen: Rows) -> Array:
         values = np.fromiter(map(float, (word for _, text in chosen for word in text.split()[start:end])), float)
-        return numbers(values, "it", np.float32).reshape(len(chosen), end - start)
+        return numbers(values, "it").reshape(len(chosen), end - start)
 
     try:
         return parse(rows)

@@ -13,10 +13,11 @@ from ..scene.arrays import Array, numbers
 from ..scene.graph import Scene
 from ..scene.material import Material, Texture
 from ..scene.mesh import Mesh
-from .files import Source
+from .files import Source, alpha_mode_of, warn
 from .mtl import Look
-from .polygons import triangulate, welded
+from .polygons import recentred, triangulate, welded
 
+_MIXED = "is binary and mixes faces of several sizes: export those triangulated or as ASCII"
 Attribute = tuple[Array, Array] | None  # values, and an index into them for each corner
 
 
@@ -27,11 +28,16 @@ def read(source: Source) -> Scene:
     positions = _columns(vertices, "x y z")
     if positions is None:
         raise ValueError("it has no vertices with x, y and z")
-    positions = numbers(positions, "positions", np.float32)
+    positions, origin = recentred(numbers(positions, "positions"))
     colors, scene = _colors(vertices), Scene()
     polygons = _lists(faces, "vertex_indices") or _lists(faces, "vertex_index")
     if polygons is None:
-        scene.add(Mesh(positions, colors=colors, mode="points"), material=Material(point_size=2), name=source.path.stem)
+        scene.add(
+            Mesh(positions, colors=colors, mode="points"),
+            material=Material(point_size=2),
+            transform=origin,
+            name=source.path.stem,
+        )
         return scene
     corners, sizes = polygons[0].astype(np.intp), polygons[1]
     if corners.min() < 0 or corners.max() >= len(positions):
@@ -51,35 +57,56 @@ def read(source: Source) -> Scene:
             None,
         )
     )
-    if texture and (per_corner := _lists(faces, "texcoord")) and len(per_corner[0]) == 2 * len(corners):
+    if texture and (per_corner := _lists(faces, "corner_uvs")) and len(per_corner[0]) == 2 * len(corners):
         values, indices = np.unique(per_corner[0].reshape(-1, 2), axis=0, return_inverse=True)
         uvs = values, indices.ravel()
-    tints = per_vertex(colors)
-    if tints is None and (face_colors := _colors(faces)) is not None:
-        tints = face_colors, np.arange(len(sizes)).repeat(sizes)
-    if texture:
-        tints = None  # MeshLab adds a filler grey to textured meshes
-    normals = per_vertex(_columns(vertices, "nx ny nz"))
-    flipped_uvs = uvs and (uvs[0] * [1, -1] + [0, 1], uvs[1])
-    mesh = welded(triangulate(positions[corners], sizes), per_vertex(positions), normals, flipped_uvs, tints)
-    material = replace(Look().material, color=(1, 1, 1), texture=texture) if texture or tints else Look().material
-    if mesh.colors is not None and mesh.colors[:, 3].max() > 0 and mesh.colors[:, 3].min() < 255:
-        material = replace(material, alpha_mode="blend")
-    scene.add(mesh, material=material, name=source.path.stem)
+    face_colors = _colors(faces)
+    layers = [per_vertex(colors), None if face_colors is None else (face_colors, np.arange(len(sizes)).repeat(sizes))]
+    tints = _tints([layer for layer in layers if layer], textured=texture is not None)
+    normals = _columns(vertices, "nx ny nz")
+    normals = None if normals is None else np.nan_to_num(normals, posinf=0, neginf=0)
+    flipped_uvs = uvs and (np.nan_to_num(uvs[0]) * [1, -1] + [0, 1], uvs[1])
+    mesh = welded(
+        triangulate(positions[corners], sizes), per_vertex(positions), per_vertex(normals), flipped_uvs, tints
+    )
+    is_faded = mesh.colors is not None and mesh.colors[:, 3].min() < 255
+    mode = "blend" if is_faded else alpha_mode_of(texture.pixels) if texture else "opaque"
+    material = (
+        replace(Look().material, color=(1, 1, 1), texture=texture, alpha_mode=mode)
+        if texture or tints
+        else Look().material
+    )
+    scene.add(mesh, material=material, transform=origin, name=source.path.stem)
     return scene
+
+
+def _tints(layers: list[tuple[Array, Array]], textured: bool) -> Attribute:
+    """The first layer's colours, and the alpha of all. MeshLab adds a filler grey to textured meshes."""
+    if not layers:
+        return None
+    colors = np.ones((len(layers[0][1]), 4))
+    if not textured:
+        colors[:, :3] = layers[0][0][layers[0][1], :3]
+    for values, indices in layers:
+        if values[:, 3:].any():  # alpha that is zero throughout was never filled in
+            colors[:, 3] *= values[indices, 3]
+    distinct, indices = np.unique(np.rint(colors * 255).astype(np.uint8).view(np.uint32), return_inverse=True)
+    return distinct.view(np.uint8).reshape(-1, 4), indices.ravel()
 
 
 def _elements(source: Source, header: bytes) -> dict[str, Any]:
     if sum(map(int, re.findall(rb"(?m)^element\s+\S+\s+(\d+)", header))) > len(source.data):
         raise ValueError("it is cut short: its header claims more elements than it has bytes")
-    readable = header.decode("utf-8-sig", "replace").encode() + source.data[len(header) :]
+    body = source.data[len(header) :]
+    if b"format ascii" in header:
+        body = re.sub(rb"\n\s*\n", b"\n", body)
+    # Under their own name, trimesh would act on the UVs, and fail for faces of several sizes.
+    readable = header.decode("utf-8-sig", "replace").replace(" texcoord", " corner_uvs").encode() + body
     try:
         content = load_ply(io.BytesIO(readable), fix_texture=False, skip_materials=True)
     except Exception as error:  # trimesh lets through whatever a damaged file sets off
         if "unexpected length" in str(error):
-            raise ValueError(
-                "it is cut short, or is binary and mixes faces of several sizes: export those triangulated or as ASCII"
-            ) from error
+            raise ValueError(f"it is cut short, has bytes past its end, or {_MIXED}") from error
         raise ValueError(f"it is not valid PLY: {error!r}") from error
     elements = {}
     for name, element in content["metadata"]["_ply_raw"].items():
@@ -117,14 +144,21 @@ def _lists(element: dict[str, Array] | None, name: str) -> tuple[Array, Array] |
     """A list property's values, joined, and the length of each list."""
     if not element or name not in element:
         return None
-    rows = element[name]["f1"] if element[name].dtype.names else element[name]
+    rows = element[name]
+    if rows.dtype.names:
+        if (rows["f0"] != rows["f0"][0]).any():  # trimesh takes all to be as long as the first
+            raise ValueError(f"it {_MIXED}")
+        rows = rows["f1"]
     if rows.dtype == object:
         return np.concatenate(list(rows)), np.array([len(row) for row in rows])
     return rows.ravel(), np.full(len(rows), rows.size // len(rows))
 
 
 def _texture(source: Source, header: bytes) -> Texture | None:
-    named = re.search(rb"(?im)^comment\s+TextureFile\s+(.+?)\s*$", header)
+    named, *others = [*re.finditer(rb"(?im)^comment\s+TextureFile\s+(.+?)\s*$", header)] or [None]
+    if others:
+        warn(f"{source.path.name} has several textures, which are left out: export it as OBJ or glTF")
+        return None
     pixels = (
         source.image(named[1].decode(errors="replace"), lambda: source.read(os.fsdecode(named[1]))) if named else None
     )

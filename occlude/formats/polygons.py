@@ -5,6 +5,7 @@ import numpy as np
 
 from ..scene.arrays import Array, distinct, ranges
 from ..scene.mesh import Mesh
+from ..shapes import place
 
 MOST_CORNERS = 20_000  # of one concave polygon; the time to fill it can grow with the square
 
@@ -57,3 +58,11 @@ def welded(triangles: Array, *attributes: tuple[Array, Array] | None) -> Mesh:
     corner = triangles.ravel()[corner]
     positions, *rest = (None if each is None else each[0][each[1][corner]] for each in attributes)
     return Mesh(positions, vertex, *rest)  # type: ignore[arg-type]
+
+
+def recentred(positions: Array) -> tuple[Array, Array]:
+    """Positions around a nearby origin, and the transform back. Map coordinates are too large for float32."""
+    low, high = positions.min(axis=0), positions.max(axis=0)
+    centre = (low + high) / 2
+    origin = np.where(np.abs(centre) > np.maximum(4 * (high - low), 1000), centre.round(), 0)
+    return positions - origin, place(origin)

@@ -15,6 +15,8 @@ def read(source: Source) -> Scene:
     data = source.data
     claimed = struct.unpack_from("<I", data, 80)[0] if len(data) >= 84 else -1
     # trimesh takes anything else for text, and finds it empty.
+    if 0 < len(data) - 84 - 50 * claimed < 512 and claimed > 0:  # padding
+        data = data[: 84 + 50 * claimed]
     is_text = len(data) != 84 + 50 * claimed
     if is_text and b"endsolid" not in data[-1024:].lower():
         raise ValueError(

@@ -34,7 +34,9 @@ class Texture:
     """An immutable (height, width, 3 or 4) uint8 image, or a Pillow one. Row 0 is the top, at v = 0, as in glTF."""
 
     def __init__(self, pixels: ArrayLike, *, wrap: Wrap | tuple[Wrap, Wrap] = "repeat", smooth: bool = True) -> None:
-        image = np.array(pixels.convert("RGBA") if hasattr(pixels, "convert") else pixels, order="C")
+        image = np.asarray(pixels.convert("RGBA") if hasattr(pixels, "convert") else pixels, order="C")
+        if not isinstance(image.base, bytes):  # Pillow's pixels cannot change, and may be large
+            image = image.copy()
         if image.dtype != np.uint8 or image.shape[2:] not in ((3,), (4,)) or not image.size:
             raise ValueError(
                 f"a texture must be uint8 of shape (height, width, 3 or 4), not {image.dtype} {image.shape}"
