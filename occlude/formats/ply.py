@@ -155,11 +155,11 @@ def _lists(element: dict[str, Array] | None, name: str) -> tuple[Array, Array] |
 
 
 def _texture(source: Source, header: bytes) -> Texture | None:
-    named, *others = [*re.finditer(rb"(?im)^comment\s+TextureFile\s+(.+?)\s*$", header)] or [None]
-    if others:
+    names = re.findall(rb"(?im)^comment\s+TextureFile\s+(.+?)\s*$", header)
+    if len(names) > 1:
         warn(f"{source.path.name} has several textures, which are left out: export it as OBJ or glTF")
         return None
     pixels = (
-        source.image(named[1].decode(errors="replace"), lambda: source.read(os.fsdecode(named[1]))) if named else None
+        source.image(names[0].decode(errors="replace"), lambda: source.read(os.fsdecode(names[0]))) if names else None
     )
     return None if pixels is None else Texture(pixels)
