@@ -8,6 +8,7 @@ from functools import partial
 from time import perf_counter
 
 import moderngl
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .culling.baselines import FrustumEngine, UnculledEngine
@@ -27,7 +28,7 @@ from .scene.material import Light
 from .scene.view import View, unsighted
 from .stats import FrameStats
 
-ENGINES = ("auto", "queries", "frustum", "none")
+ENGINES = ("auto", "queries", "indirect", "frustum", "none")
 GATINGS = ("exact", "lagged")
 
 
@@ -51,6 +52,9 @@ class Culler:
     def __init__(self, items: Items, ctx: moderngl.Context | None, options: Options) -> None:
         self._items, self._options = items, options
         self.context = context = Context.attach(ctx)
+        if options.engine == "indirect" and not context.compute:
+            context.detach(lambda: None)
+            raise ContextError(f"the indirect engine needs OpenGL 4.3, and this is {context.api.description}")
         with context.borrowed():
             self._resources = context.share(items, lambda: Resources(context, items))
             self.engine = self._make_engine()
@@ -96,7 +100,7 @@ class Culler:
         if self._resources.foreign:
             self.context.guard_against_game()
         canvas = self.canvas(view, game, light, layers)
-        if self._options.engine != "queries":
+        if self._options.engine in ("frustum", "none"):
             self.context.mark("draw")
         painter = RecordingPainter(canvas, stats) if self._check else Painter(canvas, stats)
         if len(bvh.outside):
@@ -105,7 +109,7 @@ class Culler:
         self.context.mark("transparent")
         painter.finish()
         if self._check and isinstance(painter, RecordingPainter):
-            self._check(canvas, painter.culled())
+            self._check(canvas, np.setdiff1d(painter.culled(), self.engine.drawn_by_gpu()))
 
     def release(self) -> None:
         if self._drawing:
@@ -115,8 +119,13 @@ class Culler:
 
     def _make_engine(self) -> Engine:
         bvh, options = self._items.bvh, self._options
+        lagged = options.gating == "lagged" and not options.check
         if options.engine == "queries":
-            return QueryEngine(self.context, bvh, options.ring_size, options.gating == "lagged" and not options.check)
+            return QueryEngine(self.context, bvh, options.ring_size, lagged)
+        if options.engine == "indirect":
+            from .culling.indirect import IndirectEngine
+
+            return IndirectEngine(self.context, self._resources, options.ring_size, lagged)
         return FrustumEngine(bvh) if options.engine == "frustum" else UnculledEngine(bvh)
 
 

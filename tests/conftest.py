@@ -10,6 +10,8 @@ SETUPS = {
     "late8": ("queries", 8, False),
     "gl33-prompt": ("queries", 0, True),
     "gl33-late3": ("queries", 3, True),
+    "indirect": ("indirect", 0, False),
+    "indirect-late3": ("indirect", 3, False),
     "frustum": ("frustum", 0, False),
 }
 
@@ -42,6 +44,8 @@ def make_stage(driver):
 def stage(request, driver, make_stage):
     """A stage for each engine, latency and GL version."""
     engine, delay, plain = SETUPS[request.param]
+    if engine == "indirect" and driver.ctx.version_code < 430:
+        pytest.skip("this driver has no OpenGL 4.3")
     driver.reset(delay, plain)
     return make_stage(engine)
 

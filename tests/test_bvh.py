@@ -85,3 +85,16 @@ def test_churn_reuses_slots_and_keeps_the_order_short():
     assert items.used <= 7 * 60
     assert len(items.bvh.order) <= 10 * 60
     checked_depth(scene)
+
+
+def test_objects_that_move_leave_the_tree_of_those_that_do_not():
+    rng, scene = np.random.default_rng(0), occlude.Scene()
+    crowd = scene.add_many(CUBE, place(rng.uniform(-300, 300, (10_000, 3))))
+    checked_depth(scene)
+    bvh, movers = scene._table.items.bvh, np.arange(0, 10_000, 20)
+    (still,) = bvh.trees
+    for _ in range(4):
+        crowd.move(movers, place(rng.uniform(-900, 900, (len(movers), 3))))
+        checked_depth(scene)
+    assert still in bvh.trees
+    assert (still.live, still.stretched) == (10_000 - len(movers), 0)

@@ -10,9 +10,11 @@ import occlude
 from occlude.shapes import place
 
 
-@pytest.mark.parametrize("arguments", ["0", "2", "2 plain"])
-def test_hostile_host_state(arguments):
+@pytest.mark.parametrize("arguments", ["0", "2", "2 plain", "2 indirect"])
+def test_hostile_host_state(driver, arguments):
     """In a process of its own, since the state it sets would spoil other tests."""
+    if "indirect" in arguments and driver.ctx.version_code < 430:
+        pytest.skip("this driver has no OpenGL 4.3")
     programs.run("-m", "support.hostile_program", *arguments.split())
 
 
@@ -90,6 +92,13 @@ def test_inside_an_occlusion_query_of_the_host(stage):
     with (query := stage.driver.ctx.query(samples=True)):
         assert stage.renderer.draw(stage.view, stage.projection).queries == 0
     assert query.samples > 0
+    with (
+        occlude.Renderer(stage.scene, stage.driver.ctx, "frustum") as boxless,
+        (least := stage.driver.ctx.query(samples=True)),
+    ):
+        stage.target.clear()
+        boxless.draw(stage.view, stage.projection)
+    assert query.samples <= least.samples * 1.1  # the order of drawing may differ
     assert stage.driver.ctx.error == "GL_NO_ERROR"
 
 
@@ -117,7 +126,10 @@ def test_a_deleted_program_that_is_still_current(plain_stage):
     assert plain_stage.red_pixels()
 
 
-def test_renderers_share_buffers_and_release_frees_everything(driver):
+@pytest.mark.parametrize("engine", ["queries", "indirect"])
+def test_renderers_share_buffers_and_release_frees_everything(driver, engine):
+    if engine == "indirect" and driver.ctx.version_code < 430:
+        pytest.skip("this driver has no OpenGL 4.3")
     target = Target(driver.ctx)
     target.clear()
     before = live_objects(driver)
@@ -126,10 +138,11 @@ def test_renderers_share_buffers_and_release_frees_everything(driver):
     scene.add_many(CUBE, place(np.arange(300).reshape(-1, 3) * -0.1), material=occlude.Material(texture=texture))
     renderers, counts = [], []
     for _ in range(3):
-        renderers.append(occlude.Renderer(scene, driver.ctx))
+        renderers.append(occlude.Renderer(scene, driver.ctx, engine))
         renderers[-1].draw(look(), perspective())
         counts.append(live_objects(driver) | {"Query": 0})
-    assert counts[0] == counts[2]
+    own = ("Buffer", "VertexArray") if engine == "indirect" else ()  # each view has its working memory
+    assert all(counts[0][kind] == counts[2][kind] for kind in counts[0] if kind not in own)
     for renderer in renderers:
         renderer.draw(look(), perspective())
         renderer.release()

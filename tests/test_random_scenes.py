@@ -46,6 +46,8 @@ class Editor:
         rng, nodes = self.rng, list(self.scene)
         parent = self.pick(nodes) if nodes and rng.random() < 0.2 else None
         options = {"material": self.material(), "parent": parent}
+        if rng.random() < 0.1:
+            options |= {"lods": [(15, self.pick(MESHES)), (30, self.pick(MESHES))], "draw_distance": 45}
         if rng.random() < 0.5:
             self.scene.add(self.pick(MESHES), transform=self.transforms(1, rng.choice([1, 15]))[0], **options)
         else:
@@ -77,13 +79,15 @@ class Editor:
 def test_random_scenes_edits_and_cuts(driver, make_stage, seed):
     rng = np.random.default_rng(seed)
     driver.reset(delay=seed % 9, plain_3_3=seed % 4 == 3)
-    stage = make_stage(ring_size=int(rng.integers(1, 5)))
+    stage = make_stage(
+        "indirect" if seed % 4 == 1 and driver.ctx.version_code >= 430 else "queries", ring_size=int(rng.integers(1, 5))
+    )
     stage.tied_pixels = 2
     editor = Editor(stage.scene, rng)
     stage.scene.add_many(CUBE, editor.transforms(25, size=(18, 18, 0.5)))
     for _ in range(12):
         editor.add()
-    eye, target, culled = rng.uniform(-30, 30, 3), np.zeros(3), 0
+    eye, target, frames = rng.uniform(-30, 30, 3), np.zeros(3), []
     for _ in range(50):
         if rng.random() < 0.1:
             eye, target = rng.uniform(-30, 30, (2, 3))
@@ -95,5 +99,5 @@ def test_random_scenes_edits_and_cuts(driver, make_stage, seed):
             stage.renderer.is_visible(editor.pick(list(stage.scene) or [stage.scene.add()]))
         eye += rng.normal(0, 0.4, 3)
         stats = stage.frame(look(eye, target))
-        culled += stats.objects_culled
-    assert culled > 0
+        frames.append(stats)
+    assert sum(stats.objects_culled for stats in frames) > 0

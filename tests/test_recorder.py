@@ -21,9 +21,8 @@ def recorded(stage, frames=12, **options):
 def test_phases_make_up_the_frame_and_are_labelled(stage):
     stats = recorded(stage).frames[-1]
     names = [phase.name for phase in stats.phases]
-    assert names == (["update", "harvest", "draw", "test"] if stage.engine == "queries" else ["update", "draw"]) + [
-        "transparent"
-    ]
+    culling = ["draw"] if stage.engine == "frustum" else ["harvest", "draw", "test"]
+    assert names == ["update", *culling, "transparent"]
     assert 0 < sum(phase.cpu_ms for phase in stats.phases) <= stats.cpu_ms
     has_groups = stage.renderer._culler.context.debug_groups
     assert stage.driver.labels[-len(names) :] == [f"occlude: {name}" for name in names if has_groups]

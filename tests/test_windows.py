@@ -95,6 +95,25 @@ def test_a_pyglet_game_keeps_its_state_and_its_labels():
     """)
 
 
+def test_the_indirect_engine_in_a_multisampled_window():
+    in_window("""
+        window = pyglet.window.Window(160, 120, config=gl.Config(depth_size=24, sample_buffers=1, samples=4))
+        if gl.gl_info.have_version(4, 3):
+            scene.add_many(box(0.3), place(np.random.default_rng(0).uniform(-6, -1, (3000, 3)) * (0.4, 0.4, 9)))
+            culled, unculled = occlude.Renderer(scene, engine="indirect"), occlude.Renderer(scene, engine="none")
+            frames = []
+            for step in range(12):
+                camera.position, pictures = (step / 9, 0, 4), []
+                for renderer in (unculled, culled):
+                    window.clear()
+                    stats = renderer.draw(camera.view, camera.projection)
+                    pictures.append(screen().copy())
+                frames.append(stats)
+                assert (pictures[0] == pictures[1]).all() and red(pictures[1]).any()
+            assert 0 < frames[3].objects_drawn < 2000
+    """)
+
+
 def test_two_windows_need_a_renderer_each():
     in_window("""
         windows, renderers = [], []

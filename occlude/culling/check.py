@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..drawing import runs
 from ..drawing.gates import Gates
 from ..drawing.painter import Canvas, Painter
 from ..errors import CullingError
@@ -30,7 +29,7 @@ class RecordingPainter(Painter):
         super().draw(seen)
 
     def draw_gated(self, nodes: Array, queries: Array, gates: Gates) -> None:
-        self._gated.append((*runs.picked(self._items, nodes, queries), gates))
+        self._gated.append((*self._bvh.leaves_with(nodes, queries), gates))
         super().draw_gated(nodes, queries, gates)
 
     def culled(self) -> Array:

@@ -104,6 +104,8 @@ class Cut:
     def _follow_structure(self) -> None:
         """Starts afresh on new nodes, and opens the way down to the leaves that were visible."""
         bvh = self.bvh
+        if not self.frame:  # nothing has been learnt yet
+            return
         renewed = (bvh.born > self._version).nonzero()[0]
         for column in (self.is_open, self.tested_at, self.watched_at):
             column[renewed] = 0

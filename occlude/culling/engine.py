@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from ..drawing.painter import Painter
-from ..scene.arrays import Array
+from ..scene.arrays import NOTHING, Array
 from ..scene.bvh import Bvh
 from ..scene.view import View
 from ..stats import FrameStats
@@ -26,6 +26,10 @@ class Engine(ABC):
     @abstractmethod
     def states(self, view: View) -> States:
         """For showing to people."""
+
+    def drawn_by_gpu(self) -> Array:
+        """For the debug check: the items that were drawn without the painter's knowledge. It may wait."""
+        return NOTHING
 
     def watch(self, slots: Array | int) -> None:
         """The game has asked whether these items are visible."""

@@ -1,17 +1,17 @@
 """The query engine: hardware occlusion queries over the hierarchy, polled or else predicated."""
 
 from time import perf_counter
+from typing import Protocol
 
 import numpy as np
 
 from ..drawing.boxes import BoxDrawer
 from ..drawing.gates import Gates
-from ..drawing.painter import Painter
 from ..gl.context import Context
 from ..gl.ring import Batch, Ring
 from ..scene.arrays import NOTHING, Array
 from ..scene.bvh import COST, Bvh
-from ..scene.view import View
+from ..scene.view import Sighting, View
 from ..stats import FrameStats
 from .baselines import in_frustum
 from .engine import Engine, States
@@ -21,6 +21,14 @@ from .planner import FIRST_WAVE, QUERY_COST, ROUND_COST, Planner, Tests
 MOST_QUERIES_PER_FRAME = 8192
 MOST_ROUNDS = 32
 RETRY_PERIOD = 16  # frames between looks at whether answers have become prompt again
+
+
+class Brush(Protocol):
+    """The part of a painter that this engine uses."""
+
+    def draw(self, seen: Sighting) -> None: ...
+
+    def draw_gated(self, nodes: Array, queries: Array, gates: Gates) -> None: ...
 
 
 class QueryEngine(Engine):
@@ -33,7 +41,7 @@ class QueryEngine(Engine):
         self._lag = Lag(self._planner.cut) if lagged else None
         self._predicated = [NOTHING]  # in the latest frame
 
-    def draw(self, view: View, painter: Painter, stats: FrameStats) -> None:
+    def draw(self, view: View, painter: Brush, stats: FrameStats) -> None:
         planner, ring = self._planner, self._ring
         self._context.mark("harvest")
         self._predicated = [NOTHING]
@@ -73,6 +81,10 @@ class QueryEngine(Engine):
             self._issue(planner.tests(NOTHING, probes), view, stats)
         stats.frames_in_flight, stats.latency = ring.frames_in_flight, ring.latency
 
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._ring.in_flight)
+
     def not_occluded(self) -> Array:
         return self._planner.cut.not_occluded()
 
@@ -105,7 +117,7 @@ class QueryEngine(Engine):
         stats.boxes += len(tests.nodes)
         return gates
 
-    def _poll_or_predicate(self, tests: Tests, gates: Gates, painter: Painter, view: View, stats: FrameStats) -> Array:
+    def _poll_or_predicate(self, tests: Tests, gates: Gates, painter: Brush, view: View, stats: FrameStats) -> Array:
         """Draws the tested nodes, or leaves them to the GPU. Returns those that need another test."""
         planner = self._planner
         nodes, queries = tests.nodes[tests.probes :], tests.query[tests.probes :]
@@ -126,7 +138,7 @@ class QueryEngine(Engine):
             self._predicated.append(nodes)
         return NOTHING
 
-    def _follow_up(self, passed: Array, painter: Painter, view: View) -> Array:
+    def _follow_up(self, passed: Array, painter: Brush, view: View) -> Array:
         """Draws what is not worth a closer test, and returns the nodes that are."""
         if not len(passed):
             return NOTHING

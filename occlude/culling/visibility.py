@@ -78,6 +78,7 @@ class Visibility:
             if len(self._seen_at) < bvh.capacity:
                 self._seen_at = grown(self._seen_at, bvh.capacity)
             self._seen = np.concatenate([in_frustum(bvh, self._engine.not_occluded(), view).nodes, bvh.outside])
+            self._seen = self._seen[self._items.in_range(self._seen, view.origin)]
             self._seen_at[self._seen] = self._stamp
 
     def _of_slots(self, slots: Array | int) -> Array:

@@ -7,7 +7,7 @@ from ..gl.context import Context
 from ..scene.arrays import Array
 from ..scene.view import View
 from .buffers import replace
-from .programs import box_program
+from .programs import Program, box_program
 
 _FACES = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]], np.uint32)
 _INDICES = _FACES[:, [0, 1, 2, 0, 2, 3]].ravel()
@@ -34,7 +34,7 @@ class BoxDrawer:
             self._capacity = 2 * len(boxes)
             replace(self._indices, np.arange(self._capacity, dtype=np.uint32)[:, None] * 8 + _INDICES)
         replace(self._corners, view.corners(boxes))
-        self._set_state(view)
+        set_box_state(self._context, view, self._program, self._vertex_array)
         api = self._context.api
         begin, draw, end = api.BeginQuery, api.DrawElements, api.EndQuery
         offset = 0
@@ -65,14 +65,15 @@ class BoxDrawer:
         for resource in (self._program, self._corners, self._indices):
             resource.release()
 
-    def _set_state(self, view: View) -> None:
-        state = self._context.state
-        self._context.reset_pipeline()
-        self._program.use({"box_matrix": view.box_matrix.astype(np.float32).tobytes()})
-        state.vertex_array.set(self._vertex_array)
-        for mask in state.color_masks:
-            mask.set(0)
-        state.depth_mask.set(0)
-        state.depth_function.set(GL.GEQUAL if view.nearer_is_greater else GL.LEQUAL)
-        state.switch(GL.CULL_FACE).set(1)
-        state.front_face.set(GL.CW if view.clockwise else GL.CCW)
+
+def set_box_state(context: Context, view: View, program: Program, vertex_array: int) -> None:
+    state = context.state
+    context.reset_pipeline()
+    program.use({"box_matrix": view.box_matrix.astype(np.float32).tobytes()})
+    state.vertex_array.set(vertex_array)
+    for mask in state.color_masks:
+        mask.set(0)
+    state.depth_mask.set(0)
+    state.depth_function.set(GL.GEQUAL if view.nearer_is_greater else GL.LEQUAL)
+    state.switch(GL.CULL_FACE).set(1)
+    state.front_face.set(GL.CW if view.clockwise else GL.CCW)

@@ -1,10 +1,13 @@
 """Writing to buffers without waiting for the GPU."""
 
 import moderngl
+import numpy as np
 
 from ..gl import enums as GL
 from ..gl.context import Context
 from ..scene.arrays import Array
+
+_GAP = 256  # unchanged rows that are cheaper to upload than to skip with another call
 
 
 def replace(buffer: moderngl.Buffer, data: Array) -> None:
@@ -19,3 +22,12 @@ def patch(context: Context, buffer: moderngl.Buffer, offset: int, data: Array) -
     replace(context.staging, data)
     context.state.copy_buffer.set(buffer.glo)
     context.api.CopyBufferSubData(GL.ARRAY_BUFFER, GL.COPY_WRITE_BUFFER, 0, offset, data.nbytes)
+
+
+def patch_rows(context: Context, buffer: moderngl.Buffer, rows: Array, is_changed: Array) -> None:
+    """Brings the buffer's copy of `rows` up to date."""
+    changed = is_changed.nonzero()[0]
+    if len(changed):
+        breaks = (np.diff(changed) > _GAP).nonzero()[0]
+        for first, last in zip([changed[0], *changed[breaks + 1]], [*changed[breaks], changed[-1]], strict=True):
+            patch(context, buffer, int(first) * rows[0].nbytes, rows[first : last + 1])

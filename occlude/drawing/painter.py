@@ -44,19 +44,21 @@ class Painter:
     """Lives for one frame, which `finish` ends."""
 
     def __init__(self, canvas: Canvas, stats: FrameStats) -> None:
-        self._context, self._resources, self._game, self._view, light, layers, shading = canvas
-        self._items, self._bvh, self._stats = self._resources.items, self._resources.items.bvh, stats
-        self._submitter = Submitter(self._context, self._resources, self._view, light, shading, stats)
+        self._context, self.resources, self._game, self._view, light, layers, shading = canvas
+        self._items, self._bvh, self._stats = self.resources.items, self.resources.items.bvh, stats
+        self.submitter = Submitter(self._context, self.resources, self._view, light, shading, stats)
         on_layers = self._items.layers & layers != 0
-        self._kinds = np.where(on_layers, self._items.kinds, UNDRAWN)
-        self._only_meshes = self._resources.only_meshes and on_layers[: 2 * self._items.styles.limit].all()
+        self.kinds = np.where(on_layers, self._items.kinds, UNDRAWN)
+        self._only_meshes = self.resources.only_meshes and on_layers[: 2 * self._items.styles.limit].all()
         self._deferred: list[_Deferred] = []
 
     def draw(self, seen: Sighting) -> None:
+        if self.resources.ranged:
+            seen = seen.where(self._items.in_range(seen.nodes, self._view.origin))
         if self._only_meshes:
             self._draw_meshes(seen.nodes, seen.depth)
             return
-        kinds = self._kinds[self._items.state[seen.nodes]]
+        kinds = self.kinds[self._items.state[seen.nodes]]
         self._draw_meshes(seen.nodes[kinds == MESH], seen.depth[kinds == MESH])
         if len(calls := (kinds == CALL).nonzero()[0]):
             self._call(seen.nodes[calls[np.lexsort((seen.nodes[calls], seen.depth[calls]))]])
@@ -68,21 +70,26 @@ class Painter:
         starts, counts = self._bvh.start[nodes], self._bvh.count[nodes]
         gates.submitted(queries, self._bvh.load.take(nodes, axis=0))
         others = []
-        if counts.max() > runs.LARGEST_PICKED_NODE:
-            layout = self._resources.layout()
+        # Levels of detail are chosen item by item, which a subtree's ready-made runs do not allow.
+        if counts.max() > runs.LARGEST_PICKED_NODE and not self.resources.ranged:
+            layout = self.resources.layout()
             whole = layout.covers(starts, counts)
             if whole.any():
                 others.append(
                     self._draw_laid_out(layout, layout.runs(starts[whole], counts[whole], queries[whole]), gates)
                 )
                 nodes, queries = nodes[~whole], queries[~whole]
-        slots, queries = runs.picked(self._items, nodes, queries)
+        slots, queries = self._bvh.leaves_with(nodes, queries)
+        if self.resources.ranged:
+            chosen = self._items.in_range(slots, self._view.origin)
+            gates.submitted(queries[~chosen], -self._bvh.load[slots[~chosen]])
+            slots, queries = slots[chosen], queries[chosen]
         if not self._only_meshes:
-            is_mesh = self._kinds[self._items.state[slots]] == MESH
+            is_mesh = self.kinds[self._items.state[slots]] == MESH
             others.append((slots[~is_mesh], queries[~is_mesh]))
             slots, queries = slots[is_mesh], queries[is_mesh]
         if len(slots):
-            self._submitter.stream(*runs.batched(self._items, slots, queries), gates.batch.names)
+            self.submitter.stream(*runs.batched(self._items, slots, queries), gates.batch.names)
         if not self._only_meshes:
             slots, queries = map(np.concatenate, zip(*others, strict=True))
             self._gate_others(slots, queries, gates)
@@ -122,14 +129,14 @@ class Painter:
         if len(slots):
             # Near to far in bands, each twice as deep as the last, within which meshes are instanced.
             band = np.maximum(depth, 0).astype(np.float32).view(np.int32) >> 23
-            self._submitter.stream(*runs.batched(self._items, slots, np.zeros(len(slots), np.intp), band), _UNGATED)
+            self.submitter.stream(*runs.batched(self._items, slots, np.zeros(len(slots), np.intp), band), _UNGATED)
             self._count(slots)
 
     def _draw_laid_out(self, layout: runs.Layout, found: runs.Runs, gates: Gates) -> tuple[Array, Array]:
         """Returns the items that are not opaque meshes, with their queries."""
-        is_mesh = self._kinds[found.state] == MESH
+        is_mesh = self.kinds[found.state] == MESH
         if is_mesh.any():
-            self._submitter.submit(self._resources.layout_slots, runs.select(found, is_mesh), gates.batch.names)
+            self.submitter.submit(self.resources.layout_slots, runs.select(found, is_mesh), gates.batch.names)
         others = runs.select(found, ~is_mesh)
         return layout.slots[ranges(others.first, others.length)], others.gate.repeat(others.length)
 
@@ -137,7 +144,7 @@ class Painter:
         if not len(slots):
             return
         gates.submitted(queries, -self._bvh.load[slots])  # they are counted when they are drawn
-        kinds = self._kinds[self._items.state[slots]]
+        kinds = self.kinds[self._items.state[slots]]
         if (later := kinds % 2 == 1).any():
             self._deferred.append(_Deferred(slots[later], queries[later], gates))
         slots, queries = slots[kinds == CALL], queries[kinds == CALL]
@@ -151,11 +158,11 @@ class Painter:
             self._call(slots[gates.batch.passed[queries]])
 
     def _draw_in_order(self, slots: Array, queries: Array, names: list[int]) -> None:
-        kinds, name_array = self._kinds[self._items.state[slots]], np.array(names)
+        kinds, name_array = self.kinds[self._items.state[slots]], np.array(names)
         starts = run_starts(kinds).tolist()
         for part in map(slice, starts, [*starts[1:], None]):
             if kinds[part.start] == BLENDED_MESH:
-                self._submitter.stream(*runs.in_sequence(self._items, slots[part], queries[part]), names)
+                self.submitter.stream(*runs.in_sequence(self._items, slots[part], queries[part]), names)
             elif kinds[part.start] == TRANSPARENT_CALL:
                 self._call(slots[part], name_array[queries[part]], in_order=True)
 

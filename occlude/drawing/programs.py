@@ -26,14 +26,15 @@ _MODERNGL_TARGETS = {
 }
 
 
-def _read(*names: str) -> str:
+def read_shaders(*names: str) -> str:
     return "\n".join((files(__package__) / "shaders" / name).read_text("utf-8") for name in names)
 
 
 class Program:
-    def __init__(self, context: Context, vertex: str, fragment: str) -> None:
-        self._context = context
-        self._program = context.ctx.program(vertex_shader=vertex, fragment_shader=fragment)
+    def __init__(self, context: Context, *stages: str) -> None:
+        """Takes a vertex and a fragment shader, or a compute shader."""
+        self._context, ctx = context, context.ctx
+        self._program: Any = ctx.compute_shader(*stages) if len(stages) == 1 else ctx.program(stages[0], stages[1])
         members = {name: self._program[name] for name in self._program}
         self._uniforms = {name: member for name, member in members.items() if isinstance(member, moderngl.Uniform)}
         self._written: dict[str, bytes] = {}
@@ -57,7 +58,7 @@ class Program:
 class GameProgram(Program):
     def __init__(self, context: Context, shader: Shader) -> None:
         try:
-            vertex = _with_prelude(shader.vertex, _read("placement.glsl"))
+            vertex = _with_prelude(shader.vertex, read_shaders("placement.glsl"))
             super().__init__(context, vertex, _with_prelude(shader.fragment, ""))
         except moderngl.Error as error:
             raise ValueError(f"a material's shader does not compile: {error}") from None
@@ -113,7 +114,7 @@ def textures_of(style: Style) -> Iterator[Texture]:
 
 
 def box_program(context: Context) -> Program:
-    return Program(context, _VERSION + _read("box.vert"), _VERSION + _read("box.frag"))
+    return Program(context, _VERSION + read_shaders("box.vert"), _VERSION + read_shaders("box.frag"))
 
 
 class MeshPrograms:
@@ -138,7 +139,10 @@ class MeshPrograms:
         }
         start = _VERSION + "".join(f"#define {name} {on:d}\n" for name, on in features.items())
         if start not in self._variants:
-            vertex, fragment = _read("light.glsl", "placement.glsl", "mesh.vert"), _read("light.glsl", "mesh.frag")
+            vertex, fragment = (
+                read_shaders("light.glsl", "placement.glsl", "mesh.vert"),
+                read_shaders("light.glsl", "mesh.frag"),
+            )
             self._variants[start] = Program(self._context, start + vertex, start + fragment)
         return self._variants[start]
 

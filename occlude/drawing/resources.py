@@ -6,7 +6,7 @@ from ..gl import enums as GL
 from ..gl.context import Context, Releasable
 from ..scene.items import Items
 from ..scene.material import Shader, Texture
-from ..scene.style import BLENDED_MESH, MESH, Style
+from ..scene.style import BLENDED_MESH, EVERYWHERE, MESH, Style
 from .buffers import replace
 from .geometry import Geometry
 from .programs import DATA_UNIT, RECORDS_UNIT, GameProgram, MeshPrograms, Program, textures_of
@@ -31,6 +31,7 @@ class Resources:
         )
         self.reach = 0.0
         self.foreign = False  # whether any style is
+        self.ranged = False  # whether any style is drawn at some distances only
         self.only_meshes = True  # whether all styles are of opaque meshes
         self._layout = Layout()
         self._styles_version = -1
@@ -79,6 +80,7 @@ class Resources:
         self._follow_textures()
         self.reach = max((style.reach for style in styles), default=0.0)
         self.foreign = any(style.foreign for style in styles)
+        self.ranged = any(style.distances != EVERYWHERE for style in styles)
         self.only_meshes = all(style.kind == MESH for style in styles)
         self._styles_version = styles.version
 

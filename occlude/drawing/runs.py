@@ -46,21 +46,12 @@ def in_sequence(items: Items, slots: Array, gates: Array) -> tuple[Array, Runs]:
     return slots, Runs(gates[first], state[first], mesh[first], first, run_lengths(first, len(slots)))
 
 
-def picked(items: Items, nodes: Array, gates: Array) -> tuple[Array, Array]:
-    """The shown items below `nodes`, each with its node's gate."""
-    bvh = items.bvh
-    counts = bvh.count[nodes]
-    slots = bvh.order[ranges(bvh.start[nodes], counts)]
-    shown = bvh.load[slots, OBJECTS] > 0
-    return slots[shown], gates.repeat(counts)[shown]
-
-
 class Layout:
     """The items of the large trees, sorted by batch and then by their place in the hierarchy."""
 
     def __init__(self) -> None:
         self.slots = NOTHING
-        self.end = 0  # of the hierarchy's order: nodes before this are covered
+        self._edges = NOTHING  # where the trees start and end in the hierarchy's order
         self._codes = self._batches = NOTHING
         self._state = self._mesh = NOTHING
         self._outdated, self._version = NOTHING, 0  # positions that have changed since that version
@@ -69,30 +60,32 @@ class Layout:
     def update(self, items: Items) -> bool:
         """Returns whether `slots` changed."""
         bvh = items.bvh
-        large = [index for index, tree in enumerate(bvh.trees) if tree.size >= SMALLEST_LAID_OUT_TREE]
-        trees = bvh.trees[: large[-1] + 1] if large else []
+        trees = [tree for tree in bvh.trees if tree.size >= SMALLEST_LAID_OUT_TREE]
         source = [(tree.first_inner, tree.regrouped) for tree in trees]
         if source == self._source:
             edits = (position for tree in trees for position, version in tree.edits.items() if version > self._version)
             self._outdated = np.sort(np.fromiter(edits, np.intp))
             return False
         self._outdated, self._version = NOTHING, bvh.version
-        self._source, self.end = source, sum(tree.size for tree in trees)
-        positions = (bvh.load[bvh.order[: self.end], OBJECTS] > 0).nonzero()[0]
+        self._source, end = source, len(bvh.order) + 1
+        self._edges = np.array([(tree.start, tree.start + tree.size) for tree in trees], np.intp).reshape(-1, 2)
+        positions = ranges(self._edges[:, 0], self._edges[:, 1] - self._edges[:, 0])
+        positions = positions[bvh.load[bvh.order[positions], OBJECTS] > 0]
         slots = bvh.order[positions]
         batch = items.state[slots].astype(np.int64) * items.meshes.limit + items.mesh[slots]
-        self._codes = np.sort(batch * self.end + positions)
-        batch, positions = np.divmod(self._codes, self.end)
+        self._codes = np.sort(batch * end + positions)
+        batch, positions = np.divmod(self._codes, end)
         self.slots = bvh.order[positions]
         batch = batch[run_starts(batch)]
-        self._batches = batch * self.end
+        self._batches = batch * end
         self._state, self._mesh = np.divmod(batch, items.meshes.limit)
         return True
 
     def covers(self, starts: Array, counts: Array) -> Array:
         """Which ranges of the order are cheaper to look up here than to pick item by item."""
+        in_a_tree = self._edges.ravel().searchsorted(starts, "right") % 2 == 1
         unchanged = self._outdated.searchsorted(starts) == self._outdated.searchsorted(starts + counts)
-        return (counts > 2 * len(self._batches)) & (starts < self.end) & unchanged
+        return (counts > 2 * len(self._batches)) & in_a_tree & unchanged
 
     def runs(self, starts: Array, counts: Array, gates: Array) -> Runs:
         by_start = starts.argsort()  # ascending keys make the searches several times faster

@@ -85,6 +85,14 @@ class Submitter:
         if any(names):
             self._stats.predicate_ms += (perf_counter() - started) * 1e3
 
+    def submit_written(self, buffer: moderngl.Buffer, calls: list[tuple[int, int, int]]) -> None:
+        """Draws commands and slots that a shader wrote. A call is a state, its first command, and their number."""
+        self._context.state.indirect_buffer.set(buffer.glo)
+        self._bind(buffer)
+        for state, first, count in calls:
+            self._context.api.MultiDrawElementsIndirect(self._apply(state), GL.UNSIGNED_INT, 20 * first, count, 0)
+        self._stats.draw_calls += len(calls)
+
     def _draw_each(self, mode: int, commands: list[list[int]]) -> None:
         """GL 3.3 has no base instance, so the attribute is moved to each run's first slot."""
         point, draw = self._context.api.VertexAttribIPointer, self._context.api.DrawElementsInstancedBaseVertex

@@ -1,15 +1,11 @@
 """Per-item rows that vertex shaders read by slot."""
 
-import numpy as np
-
 from ..errors import ContextError
 from ..gl import enums as GL
 from ..gl.context import Context
 from ..scene.arrays import Array
 from ..scene.items import Items
-from .buffers import patch
-
-_GAP = 256  # unchanged rows that are cheaper to upload than to skip with another call
+from .buffers import patch_rows
 
 
 class Table:
@@ -25,10 +21,8 @@ class Table:
         row_bytes = rows[0].nbytes
         if row_bytes != self._row_bytes or self._buffer.size < items.used * row_bytes:
             self._upload_all(rows, items.used)
-        elif items.version != self._version and len(changed := (items.written > self._version).nonzero()[0]):
-            breaks = (np.diff(changed) > _GAP).nonzero()[0]
-            for first, last in zip([changed[0], *changed[breaks + 1]], [*changed[breaks], changed[-1]], strict=True):
-                patch(self._context, self._buffer, int(first) * row_bytes, rows[first : last + 1])
+        elif items.version != self._version:
+            patch_rows(self._context, self._buffer, rows, items.bvh.written[: items.used] > self._version)
         self._version, self._row_bytes = items.version, row_bytes
 
     def bind(self) -> None:

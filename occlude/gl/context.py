@@ -52,6 +52,7 @@ class Context:
         _require_current(api)
         self.state = State(api)
         self.multi_draw = api.supports((4, 3), "draw_indirect", "multi_draw_indirect", "base_instance")
+        self.compute = api.version >= (4, 3)
         self.query_buffers = api.supports((4, 4), "query_buffer_object")
         self.can_query = api.ask(api.GetQueryiv, GL.ANY_SAMPLES_PASSED, GL.QUERY_COUNTER_BITS) > 0
         self.clip_control = api.supports((4, 5), "clip_control")

@@ -3,6 +3,7 @@
 moderngl caches state and never reads it again, so it cannot know what a host has set.
 """
 
+import ctypes
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -76,6 +77,7 @@ class State:
         self.unpacking = self._pixel_store(
             GL.UNPACK_ALIGNMENT, GL.UNPACK_ROW_LENGTH, GL.UNPACK_SKIP_ROWS, GL.UNPACK_SKIP_PIXELS
         )
+        self.storage_buffer = self._buffer(GL.SHADER_STORAGE_BUFFER, GL.SHADER_STORAGE_BUFFER_BINDING)
         self.copy_buffer = self._buffer(GL.COPY_WRITE_BUFFER, GL.COPY_WRITE_BUFFER_BINDING)
         self.pack_buffer = self._buffer(GL.PIXEL_PACK_BUFFER, GL.PIXEL_PACK_BUFFER_BINDING)
         self.packing = self._pixel_store(GL.PACK_ALIGNMENT, GL.PACK_ROW_LENGTH, GL.PACK_SKIP_ROWS, GL.PACK_SKIP_PIXELS)
@@ -114,6 +116,27 @@ class State:
         self._existence_tests[setting] = self._api.IsTexture
         return setting
 
+    def storage(self, index: int) -> Setting:
+        """A shader storage binding, as its buffer, offset and size. Size 0 is the whole buffer."""
+        if (index, GL.SHADER_STORAGE_BUFFER) not in self._units:
+            api, number = self._api, ctypes.c_int64()
+
+            def read(name: int) -> int:
+                api.GetInteger64i_v(name, index, ctypes.byref(number))
+                return number.value
+
+            def write(binding: tuple[int, int, int]) -> None:
+                self.storage_buffer.expect_change()
+                if binding[2]:
+                    api.BindBufferRange(GL.SHADER_STORAGE_BUFFER, index, *binding)
+                else:
+                    api.BindBufferBase(GL.SHADER_STORAGE_BUFFER, index, binding[0])
+
+            names = (GL.SHADER_STORAGE_BUFFER_BINDING, GL.SHADER_STORAGE_BUFFER_START, GL.SHADER_STORAGE_BUFFER_SIZE)
+            setting = self._setting(lambda: tuple(map(read, names)), write)
+            self._units[index, GL.SHADER_STORAGE_BUFFER] = setting
+        return self._units[index, GL.SHADER_STORAGE_BUFFER]
+
     def sampler(self, unit: int) -> Setting:
         return self._on_unit(unit, GL.SAMPLER_BINDING, partial(self._api.BindSampler, unit))
 
@@ -144,8 +167,9 @@ class State:
                 # The host, or its garbage collector, may have deleted the object that was bound.
                 exists = self._existence_tests.get(setting)
                 setting.set(0 if exists and value and not exists(value) else value)
-        if self.active_texture.value is not None:  # restoring a texture may have changed it
-            self.active_texture.set(self._borrowed[self.active_texture])
+        for setting in (self.active_texture, self.storage_buffer):  # restoring the others may have changed these
+            if setting.value is not None:
+                setting.set(self._borrowed[setting])
 
     def _forget(self) -> None:
         for setting in self._borrowed:

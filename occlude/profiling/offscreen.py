@@ -70,6 +70,7 @@ class Offscreen:
         supported = {
             "occlusion queries": context.can_query,
             "multi-draw indirect": context.multi_draw,
+            "compute shaders": context.compute,
             "clip control": context.clip_control,
             "debug groups": context.debug_groups,
         }

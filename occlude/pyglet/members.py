@@ -128,7 +128,7 @@ class Members:
         for never_cull in (False, True):
             new = ((slots == 0) & (bounded != never_cull)).nonzero()[0]
             style = Style(TRANSPARENT_CALL if self._in_order else CALL, never_cull=never_cull)
-            slots[new] = items.take(len(new), (NO_MESH,), style, 0)
+            slots[new] = items.take(len(new), [(NO_MESH, style)], 0)
         self._slots.update(zip(regions, slots.tolist(), strict=True))
         items.owner[slots] = numbers
         if len(self.spans) < len(items.owner):
@@ -141,4 +141,4 @@ class Members:
         # Lists that share a domain share its calls too.
         overhead = [OBJECT_COST + CALL_COST / len(member.tracker.regions) for member in members]
         triangles = self.spans[slots, 1] // 3
-        items.place(slots, worlds, local_boxes, np.c_[np.ones(len(slots)), triangles, triangles + overhead])
+        items.place(slots, worlds[:, :, :3], local_boxes, np.c_[np.ones(len(slots)), triangles, triangles + overhead])

@@ -1,5 +1,7 @@
 """Small array operations that numpy has no single call for."""
 
+import math
+import mmap
 from typing import Any
 
 import numpy as np
@@ -57,7 +59,11 @@ def distinct(values: Array) -> Array:
 
 def grown(array: Array, length: int) -> Array:
     """`array` with zeros appended."""
-    larger = np.zeros((length, *array.shape[1:]), array.dtype)
+    shape = (length, *array.shape[1:])
+    size = math.prod(shape) * array.itemsize
+    # Pages of a mapping take no memory until they are written. numpy's own zeros come in huge pages, or recycled.
+    pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY) if size >= 2**20 else bytearray(size)
+    larger = np.ndarray(shape, array.dtype, pages)
     larger[: len(array)] = array
     return larger
 

@@ -31,12 +31,16 @@ def half_areas(boxes: Array) -> Array:
 
 
 def transformed(boxes: Array, matrices: Array) -> Array:
-    """Boxes that hold `boxes` after `matrices`, also when a shader does the sums in float32."""
-    linear = matrices[:, :3, :3]
-    middle, magnitude = centres(boxes), np.abs(linear)
-    extent = np.einsum("ni,nij->nj", (boxes[:, 3:] + boxes[:, :3]) / 2, magnitude)
-    # A view pads for errors in proportion to a box's size. Vertices far from their origin err more.
-    remoteness = np.einsum("ni,nij->nj", np.abs(middle), magnitude) - 2 * np.einsum("ni->n", extent)[:, None]
-    extent += np.maximum(remoteness, 0) * ROUNDING
-    middle = np.einsum("ni,nij->nj", middle, linear) + matrices[:, 3, :3]
-    return np.concatenate([extent - middle, extent + middle], axis=1)
+    """Boxes that hold `boxes` after `matrices`, also when a shader does the sums in float32.
+
+    `matrices` is (4, 3, n): numpy is several times faster along the long axis.
+    """
+    sides, magnitude = boxes.T, np.abs(matrices[:3])
+    middle, half = (sides[3:] - sides[:3]) / 2, (sides[3:] + sides[:3]) / 2
+    extent, centre = np.einsum("in,ijn->jn", half, magnitude), matrices[3]
+    if middle.any():
+        # A view pads for errors in proportion to a box's size. Vertices far from their origin err more.
+        remoteness = np.einsum("in,ijn->jn", np.abs(middle), magnitude) - 2 * extent.sum(axis=0)
+        extent += np.maximum(remoteness, 0) * ROUNDING
+        centre = np.einsum("in,ijn->jn", middle, matrices[:3]) + centre
+    return np.concatenate([extent - centre, extent + centre]).T

@@ -1,8 +1,9 @@
 """What a node draws and how it is culled, checked as a whole before any of it takes effect."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
@@ -20,6 +21,7 @@ from .style import CALL, TRANSPARENT_CALL, UNDRAWN, Style, style_of
 Drawable = Mesh | Callable[[Any], object]
 DEFAULT_MATERIAL = Material()
 ALL_LAYERS = 0xFFFFFFFF
+_FARTHEST = 1e18  # its square fits float32
 MOST_DATA = 16  # numbers per object
 
 
@@ -33,6 +35,8 @@ class Content:
     never_cull: bool = False
     order: int = 0
     layers: int = 1
+    lods: tuple[tuple[float, Mesh], ...] = ()
+    draw_distance: float | None = None
 
     def __post_init__(self) -> None:
         drawable = self.drawable
@@ -48,6 +52,11 @@ class Content:
             raise ValueError(f"margin must be a number, 0 or more, not {self.margin!r}")
         if self.order != 0 and not (isinstance(self.order, Integral) and self.is_pass):
             raise ValueError("order must be a whole number, and is for callables with never_cull=True")
+        if self.lods and not isinstance(drawable, Mesh):
+            raise ValueError("lods are for nodes that draw a mesh")
+        distance = self.draw_distance
+        if distance is not None and not (isinstance(distance, Real) and 0 < distance < _FARTHEST):
+            raise ValueError(f"draw_distance must be above 0, or None, not {distance!r}")
         checked_layers(self.layers)
 
     @property
@@ -62,14 +71,37 @@ class Content:
         return plain and isinstance(self.drawable, Mesh) and may_split(self.drawable)
 
     @property
-    def batch(self) -> tuple[Mesh, Style] | None:
-        """What its items are made of; None if it has none."""
+    def levels(self) -> list[tuple[Mesh, Style]]:
+        """What its items are made of, for each level of detail; nothing if it has no items."""
         if isinstance(self.drawable, Mesh):
-            return self.drawable, style_of(self.drawable, self.material, self.layers, self.never_cull)
-        if self.box is None or self.is_pass:
-            return None
-        kind = UNDRAWN if self.drawable is None else TRANSPARENT_CALL if self.transparent else CALL
-        return NO_MESH, Style(kind, self.layers, self.never_cull)
+            made = [
+                (mesh, style_of(mesh, self.material, self.layers, self.never_cull))
+                for _, mesh in ((0, self.drawable), *self.lods)
+            ]
+        elif self.box is None or self.is_pass:
+            return []
+        else:
+            kind = UNDRAWN if self.drawable is None else TRANSPARENT_CALL if self.transparent else CALL
+            made = [(NO_MESH, Style(kind, self.layers, self.never_cull))]
+        if not self.lods and self.draw_distance is None:
+            return made
+        limit = math.inf if self.draw_distance is None else self.draw_distance
+        edges = [0.0, *(min(distance, limit) for distance, _ in self.lods), limit]
+        return [
+            (mesh, style._replace(distances=span)) for (mesh, style), span in zip(made, pairwise(edges), strict=True)
+        ]
+
+
+def checked_lods(lods: Iterable[tuple[float, Mesh]] | None) -> tuple[tuple[float, Mesh], ...]:
+    try:
+        levels = tuple((float(distance), mesh) for distance, mesh in lods or ())
+    except (TypeError, ValueError):
+        raise TypeError("lods must be pairs of a distance and an occlude.Mesh") from None
+    if not all(isinstance(mesh, Mesh) for _, mesh in levels):
+        raise TypeError("lods must be pairs of a distance and an occlude.Mesh")
+    if levels and not all(near < far for near, far in pairwise([0, *(distance for distance, _ in levels), _FARTHEST])):
+        raise ValueError("the distances of lods must rise, from above 0")
+    return levels
 
 
 def checked_layers(layers: int) -> int:

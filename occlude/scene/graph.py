@@ -1,6 +1,6 @@
 """The scene: the root of the nodes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array
 from .bvh import OBJECTS, TRIANGLES
-from .content import DEFAULT_MATERIAL, Content, Drawable, checked_box, checked_data
+from .content import DEFAULT_MATERIAL, Content, Drawable, checked_box, checked_data, checked_lods
 from .items import Items
 from .material import Light, Material, color_bytes
 from .matrices import IDENTITY, affine, affine_stack
@@ -43,6 +43,8 @@ class Scene:
         order: int = 0,
         layers: int | None = None,
         data: ArrayLike | None = None,
+        lods: Iterable[tuple[float, Mesh]] | None = None,
+        draw_distance: float | None = None,
     ) -> Node:
         """Adds a mesh, or a callable that draws inside `bounds`.
 
@@ -50,7 +52,18 @@ class Scene:
         """
         layers = self._layers(layers, parent)
         material = DEFAULT_MATERIAL if material is None else material
-        content = Content(drawable, material, checked_box(bounds), margin, transparent, never_cull, order, layers)
+        content = Content(
+            drawable,
+            material,
+            checked_box(bounds),
+            margin,
+            transparent,
+            never_cull,
+            order,
+            layers,
+            checked_lods(lods),
+            draw_distance,
+        )
         rows = checked_data(data, 1)
         node = self._new(Node, transform, parent, name, visible)
         node._data = rows
@@ -73,11 +86,15 @@ class Scene:
         never_cull: bool = False,
         layers: int | None = None,
         data: ArrayLike | None = None,
+        lods: Iterable[tuple[float, Mesh]] | None = None,
+        draw_distance: float | None = None,
     ) -> Instances:
         """Adds one node that draws `mesh` at each of the (n, 4, 4) `transforms`, culled one by one."""
         layers = self._layers(layers, parent)
         material = DEFAULT_MATERIAL if material is None else material
-        content = Content(mesh, material, checked_box(bounds), margin, never_cull=never_cull, layers=layers)
+        content = Content(
+            mesh, material, checked_box(bounds), margin, False, never_cull, 0, layers, checked_lods(lods), draw_distance
+        )
         Instances._check(content)
         stack = affine_stack(transforms, "transforms")
         tints = None if colors is None else color_bytes(colors, "colors", len(stack))

@@ -9,6 +9,8 @@ from .arrays import NOTHING, Array, distinct, grown
 from .items import Items
 from .matrices import IDENTITY
 
+_CHUNK = 4096  # items whose temporary arrays fit the cache
+
 
 class Hierarchy:
     """A node is a row here. Row 0 is the root. Edits take effect on the items at `update`."""
@@ -26,7 +28,7 @@ class Hierarchy:
         self.depth = [0]
         self.slots = [NOTHING]
         self.children: defaultdict[int, dict[int, None]] = defaultdict(dict)
-        self.instances: dict[int, Array] = {}  # a local matrix for each of the row's slots
+        self.instances: dict[int, Array] = {}  # (n, 4, 3) local matrices
         self.dirty: set[int] = set()
         self._moved_instances: defaultdict[int, list[Array]] = defaultdict(list)
         self._dropped_slots: list[Array] = []
@@ -140,7 +142,7 @@ class Hierarchy:
             self._propagate(rows)
             self._place([row for row in rows if row not in self.instances])
             for row in self.instances.keys() & rows:
-                self._place_instances(row, slice(None))
+                self._place_instances(row)
                 self._moved_instances.pop(row, None)
             self.dirty.clear()
         while self._moved_instances:
@@ -169,23 +171,36 @@ class Hierarchy:
             self.shown[level] = self.visible[level] & self.shown[parents]
 
     def _place(self, rows: list[int]) -> None:
-        if rows:
-            slots_of = [self.slots[row] for row in rows]
-            slots, owners = np.concatenate(slots_of), np.repeat(rows, [len(each) for each in slots_of])
-            shown = self.shown[owners]
-            self.items.place(slots[shown], self.world[owners[shown]], self._local_boxes(slots[shown], owners[shown]))
-            self.items.hide(slots[~shown])
+        if not rows:
+            return
+        slots_of = [self.slots[row] for row in rows]
+        all_slots, all_owners = np.concatenate(slots_of), np.repeat(rows, [len(each) for each in slots_of])
+        shown = self.shown[all_owners]
+        for part in _chunks(shown.nonzero()[0]):
+            slots, owners = all_slots[part], all_owners[part]
+            self.items.place(slots, self.world[owners, :, :3], self._local_boxes(slots, owners))
+        if not shown.all():
+            self.items.bvh.hide(all_slots[~shown])
 
-    def _place_instances(self, row: int, which: Array | slice) -> None:
-        by_part = self.slots[row].reshape(-1, max(self.copies(row), 1))
-        slots = by_part[:, which].ravel()
-        if self.shown[row]:
-            worlds = (self.instances[row][which].reshape(-1, 4) @ self.world[row]).reshape(-1, 4, 4)
+    def _place_instances(self, row: int, moved: Array | None = None) -> None:
+        """All of them, or those that have only moved."""
+        if not self.shown[row]:
+            self.items.bvh.hide(self.slots[row])
+            return
+        by_part, world = self.slots[row].reshape(-1, max(self.copies(row), 1)), self.world[row]
+        for which in _chunks(np.arange(self.copies(row)) if moved is None else moved, len(by_part)):
+            worlds = (self.instances[row].take(which, axis=0).reshape(-1, 3) @ world[:3, :3]).reshape(-1, 4, 3)
+            worlds[:, 3] += world[3, :3]
             worlds = worlds if len(by_part) == 1 else np.tile(worlds, (len(by_part), 1, 1))
-            self.items.place(slots, worlds, self._local_boxes(slots, np.array([row])))
-        else:
-            self.items.hide(slots)
+            slots = by_part.take(which, axis=1).ravel()
+            (self.items.place if moved is None else self.items.move)(slots, worlds, self._local_boxes(slots, row))
 
-    def _local_boxes(self, slots: Array, rows: Array) -> Array:
-        given = self.box[rows]
-        return np.where(np.isnan(given), self.items.mesh_boxes(slots), given) + self.margin[rows, None]
+    def _local_boxes(self, slots: Array, rows: Array | int) -> Array:
+        given, margin, found = self.box[rows], self.margin[rows, None], self.items.mesh_boxes(slots)
+        found = found if np.isnan(given).all() else np.where(np.isnan(given), found, given)
+        return found + margin if margin.any() else found
+
+
+def _chunks(indices: Array, weight: int = 1) -> Iterator[Array]:
+    size = max(_CHUNK // max(weight, 1), 1)
+    return (indices[first : first + size] for first in range(0, len(indices), size))

@@ -1,5 +1,7 @@
 """The table of things that are culled one by one: a mesh, or a game's drawing, at a place."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from . import boxes
@@ -13,7 +15,6 @@ from .style import Style
 # and for a call in Python. An item that draws nothing costs most, so that its tests are its own.
 OBJECT_COST, CALL_COST, UNDRAWN_COST = 50, 1000, 8000
 _KIND_COSTS = np.array([OBJECT_COST, OBJECT_COST, CALL_COST, CALL_COST, UNDRAWN_COST])
-_CHUNK = 16384  # keeps temporary arrays in the cache
 NO_MESH = Mesh([(0, 0, 0)], mode="points")  # stands in for what the library does not draw
 
 
@@ -31,9 +32,10 @@ class Items:
         # from the translation, then the colour's bytes.
         self.records: Array = np.zeros((1, 4, 4), np.float32)
         self.data: Array = np.zeros((1, 0), np.float32)  # for a game's shaders, in whole vec4s
-        self.written: Array = np.zeros(1, np.int32)  # the version at which those two last changed
         self.kinds: Array = np.zeros(2, np.int8)  # per state
         self.layers: Array = np.zeros(2, np.uint32)  # per state
+        self.ranges: Array = np.zeros((2, 2), np.float32)  # per state, as squared distances
+        self.grouping_version = 0  # rises when a slot comes, goes or changes its state
         self.used = 1  # no slot from here on has ever been taken
         self._free: list[int] = []
         self._mesh_boxes: Array = np.zeros((1, 6))
@@ -47,9 +49,9 @@ class Items:
     def count(self) -> int:
         return self.used - 1 - len(self._free)
 
-    def take(self, copies: int, meshes: tuple[Mesh, ...], style: Style, owner: int) -> Array:
-        """`copies` slots for each mesh in turn. They draw nothing until they are placed."""
-        count = copies * len(meshes)
+    def take(self, copies: int, parts: Sequence[tuple[Mesh, Style]], owner: int) -> Array:
+        """`copies` slots for each part in turn. They draw nothing until they are placed."""
+        count = copies * len(parts)
         reused = min(count, len(self._free))
         slots = np.arange(self.used - reused, self.used - reused + count, dtype=np.int32)
         if reused:
@@ -58,24 +60,33 @@ class Items:
         self.used += count - reused
         if self.used > len(self.mesh):
             self._reserve(self.used * 3 // 2)
-        if count:
-            ids = [self._acquire_mesh(mesh, copies) for mesh in meshes]
-            self.mesh[slots] = ids[0] if len(ids) == 1 else np.repeat(ids, copies)
-            self.state[slots] = 2 * self._acquire_style(style, count)
-            self.owner[slots] = owner
-            self.bvh.unculled[slots] = style.never_cull
+        for index, (mesh, style) in enumerate(parts if copies else ()):
+            these = int(slots[index]) if copies == 1 else slots[index * copies : (index + 1) * copies]
+            self.mesh[these] = self._acquire_mesh(mesh, copies)
+            self.state[these] = 2 * self._acquire_style(style, copies)
+            self.owner[these], self.bvh.unculled[these] = owner, style.never_cull
+        self.grouping_version += 1
         return slots
+
+    def in_range(self, slots: Array, origin: Array) -> Array:
+        """Which are at a distance from `origin` at which their style is drawn. See `in_range` in traverse.comp."""
+        x, y, z = (self.records[slots, :3, 3] - origin.astype(np.float32)).T
+        squared, (nearest, farthest) = x * x + y * y + z * z, self.ranges[self.state[slots]].T
+        return (nearest <= squared) & (squared < farthest)
 
     def free(self, slots: Array) -> None:
         for registry, ids in ((self.meshes, self.mesh[slots]), (self.styles, self.state[slots] // 2)):
             for index, users in np.transpose(np.unique(ids, return_counts=True)).tolist():
                 registry.release(index, users)
         self.bvh.remove(slots)
+        self.grouping_version += 1
         self._free += slots.tolist()
 
     def paint(self, slots: Array, rgba: Array, data: Array | None) -> None:
         """Rows are repeated over the parts of a split mesh. It takes effect when the slots are next placed."""
-        if len(slots) > 1:
+        if len(slots) == 1:
+            slots = slots[0]
+        elif len(slots):
             slots = slots.reshape(-1, len(data) if data is not None else len(rgba) if rgba.ndim == 2 else 1)
         self.records.view(np.uint8)[slots, 3, 12:] = rgba
         if data is not None and data.shape[1] > self.data.shape[1]:
@@ -85,29 +96,28 @@ class Items:
         if data is not None:
             self.data[slots, : data.shape[1]] = data
 
+    def triangles_of(self, slots: Array) -> Array:
+        return self._mesh_sizes[self.mesh[slots], 0]
+
     def mesh_boxes(self, slots: Array) -> Array:
         return self._mesh_boxes.take(self.mesh[slots], axis=0)
 
     def place(self, slots: Array, worlds: Array, local_boxes: Array, load: Array | None = None) -> None:
-        """Shows the items at these world matrices. Without a `load`, theirs follows from their meshes."""
-        load = self._loads(slots) if load is None else load
-        for first in range(0, len(slots), _CHUNK):
-            part = slice(first, first + _CHUNK)
-            self._place(slots[part].astype(np.intp), worlds[part], local_boxes[part], load[part])
+        """Shows the items at these (n, 4, 3) world matrices. Without a `load`, theirs follows from their meshes."""
+        self.move(slots, worlds, local_boxes, self._loads(slots) if load is None else load)
 
-    def hide(self, slots: Array) -> None:
-        if len(slots):
-            self.bvh.put(slots, boxes.EMPTY, 0)
-
-    def _place(self, slots: Array, worlds: Array, local_boxes: Array, load: Array) -> None:
-        self.records[slots, :3] = worlds[:, :, :3].transpose(0, 2, 1)
-        translations = worlds[:, 3, :3]
-        self.records[slots, 3, :3] = translations - translations.astype(np.float32)
-        self.written[slots] = self.version + 1
-        old_state = self.state[slots]
-        self.state[slots] = state = old_state & ~1 | _mirrors(worlds)
-        self.bvh.regroup(slots[state != old_state])
-        self.bvh.put(slots, boxes.transformed(local_boxes, worlds), load)
+    def move(self, slots: Array, worlds: Array, local_boxes: Array, load: Array | None = None) -> None:
+        """Without a `load`, the items must be shown already."""
+        slots, columns = slots.astype(np.intp), np.ascontiguousarray(worlds.transpose(1, 2, 0))
+        records = np.empty((15, len(slots)), np.float32)
+        records[:12].reshape(3, 4, -1)[:] = columns.transpose(1, 0, 2)
+        records[12:] = columns[3] - records[3:12:4]
+        self.records.reshape(-1, 16)[slots, :15] = records.T
+        if len(flipped := slots[self.state[slots] & 1 != _mirrors(columns)]):
+            self.state[flipped] ^= 1
+            self.grouping_version += 1
+            self.bvh.regroup(flipped)
+        self.bvh.put(slots, boxes.transformed(local_boxes, columns), load)
 
     def _loads(self, slots: Array) -> Array:
         load = np.empty((len(slots), 3))
@@ -132,18 +142,20 @@ class Items:
         index = self.styles.acquire(style, users)
         if is_new:
             if 2 * index >= len(self.kinds):
-                self.kinds, self.layers = grown(self.kinds, 4 * index), grown(self.layers, 4 * index)
+                for name in ("kinds", "layers", "ranges"):
+                    setattr(self, name, grown(getattr(self, name), 4 * index))
             states = slice(2 * index, 2 * index + 2)
             self.kinds[states], self.layers[states] = style.kind, style.layers
+            self.ranges[states] = np.square(style.distances)
         return index
 
     def _reserve(self, capacity: int) -> None:
-        for name in ("mesh", "state", "owner", "records", "data", "written"):
+        for name in ("mesh", "state", "owner", "records", "data"):
             setattr(self, name, grown(getattr(self, name), capacity))
         self.bvh.reserve(capacity)
 
 
-def _mirrors(worlds: Array) -> Array:
+def _mirrors(columns: Array) -> Array:
     """Whether each determinant is negative; `np.linalg.det` is several times slower."""
-    (a, b, c), (d, e, f), (g, h, i) = worlds[:, :3, :3].transpose(1, 2, 0)
+    (a, b, c), (d, e, f), (g, h, i) = columns[:3]
     return a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g) < 0

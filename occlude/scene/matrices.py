@@ -19,7 +19,7 @@ def affine(value: ArrayLike, what: str) -> Array:
 
 
 def affine_stack(value: ArrayLike, what: str) -> Array:
-    """(n, 4, 4) matrices. Float32 input stays float32, which halves what a large crowd keeps."""
+    """(n, 4, 3) from (n, 4, 4) matrices. Float32 input stays float32, which halves what a large crowd keeps."""
     single = getattr(value, "dtype", None) == np.float32
     stack = numbers(value, what, np.float32 if single else np.float64)
     if stack.shape[1:] not in ((4, 4), (16,)) and stack.shape != (0,):
@@ -27,7 +27,12 @@ def affine_stack(value: ArrayLike, what: str) -> Array:
     stack = stack.reshape(-1, 4, 4)
     _require_moderate(stack, what)
     _make_affine(stack, what + "[{}]")
-    return stack
+    return np.ascontiguousarray(stack[:, :, :3])
+
+
+def widened(stack: Array) -> Array:
+    """The inverse of `affine_stack`."""
+    return np.concatenate([stack, np.broadcast_to(IDENTITY[:, 3:], (len(stack), 4, 1))], axis=2, dtype=stack.dtype)
 
 
 def projective(value: ArrayLike, what: str) -> Array:
@@ -56,11 +61,13 @@ def _square(value: ArrayLike, what: str) -> Array:
 
 
 def _require_moderate(matrices: Array, what: str) -> None:
-    if matrices.size and np.abs(matrices).max() > _LARGEST:
+    if matrices.size and max(matrices.max(), -matrices.min()) > _LARGEST:
         raise ValueError(f"{what} holds a number beyond {_LARGEST:g}, whose square float32 cannot hold")
 
 
 def _make_affine(stack: Array, what: str) -> None:
+    if not stack[:, :3, 3].any() and (stack[:, 3, 3] == 1).all():
+        return
     wrong = np.abs(stack[:, :, 3] - IDENTITY[3]) > _TOLERANCE
     if wrong.any():
         index = int(wrong.any(axis=1).argmax())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
@@ -9,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import boxes
-from .arrays import NOTHING, Array, frozen
+from .arrays import NOTHING, Array, distinct, frozen
 from .clusters import parts_of
-from .content import Content, Drawable, checked_box, checked_data, checked_layers
+from .content import Content, Drawable, checked_box, checked_data, checked_layers, checked_lods
 from .hierarchy import Hierarchy
 from .material import Material, color_bytes
-from .matrices import affine, affine_stack
+from .matrices import affine, affine_stack, widened
 from .mesh import Mesh
 
 T = TypeVar("T")
@@ -69,6 +70,7 @@ class Node:
     transparent: _Option[bool] = _Option()
     never_cull: _Option[bool] = _Option()
     order: _Option[int] = _Option()
+    draw_distance: _Option[float | None] = _Option()
 
     def __init__(self, table: NodeTable, row: int, name: str | None) -> None:
         self.name = name
@@ -154,6 +156,15 @@ class Node:
         self._change(box=checked_box(bounds))
 
     @property
+    def lods(self) -> tuple[tuple[float, Mesh], ...]:
+        """Coarser meshes, each with the distance from the camera at which it takes over."""
+        return self._content.lods
+
+    @lods.setter
+    def lods(self, lods: Iterable[tuple[float, Mesh]] | None) -> None:
+        self._change(lods=checked_lods(lods))
+
+    @property
     def world_bounds(self) -> tuple[Array, Array]:
         """The low and high corner of what is shown at and below this node."""
         return self._table.bounds_of(self._table.slots_below(self._row))
@@ -199,14 +210,14 @@ class Node:
         self._dress(content)
 
     def _dress(self, content: Content, resized: bool = False) -> None:
-        table, row, batch = self._table, self._row, content.batch
-        if batch is None:
+        table, row, levels = self._table, self._row, content.levels
+        if not levels:
             table.set_slots(row, NOTHING)
         else:
-            if resized or batch != self._content.batch or content.is_splittable != self._content.is_splittable:
-                mesh, style = batch
-                parts = self._parts(mesh) if content.is_splittable else (mesh,)
-                table.set_slots(row, table.items.take(self._copies, parts, style, row))
+            if resized or levels != self._content.levels or content.is_splittable != self._content.is_splittable:
+                if content.is_splittable:
+                    levels = [(part, style) for mesh, style in levels for part in self._parts(mesh)]
+                table.set_slots(row, table.items.take(self._copies, levels, row))
             table.items.paint(table.slots[row], self._rgba(content.material), self._data)
             table.set_box(row, content.box, content.margin)
         if content.is_pass:
@@ -217,7 +228,7 @@ class Node:
 
     def _parts(self, mesh: Mesh) -> tuple[Mesh, ...]:
         table, world = self._table, self._table.world_of(self._row)
-        worlds = table.instances[self._row] @ world if self._row in table.instances else world[None]
+        worlds = table.instances[self._row] @ world[:3, :3] if self._row in table.instances else world[None]
         return parts_of(mesh, worlds, table.items.count)
 
     def _rgba(self, material: Material) -> Array:
@@ -243,14 +254,14 @@ class Instances(Node):
     @property
     def transforms(self) -> Array:
         """(n, 4, 4), from each instance's space to this node's. Setting it may change n."""
-        return frozen(self._table.instances[self._row].copy())
+        return frozen(widened(self._table.instances[self._row]))
 
     @transforms.setter
     def transforms(self, transforms: ArrayLike) -> None:
         old, new = self._table.instances[self._row], affine_stack(transforms, "transforms")
         if len(new) == len(old):
-            moved = (new != old).reshape(-1, 16).any(axis=1).nonzero()[0]
-            self._table.move_instances(self._row, moved, new[moved])
+            moved = distinct(np.flatnonzero(new != old) // 12)
+            self._table.move_instances(self._row, moved, new.take(moved, axis=0))
             return
         if self._tints is not None or self._data is not None:
             raise ValueError(f"there are colors or data for {len(old)}, not {len(new)}: set them to None first")
@@ -260,7 +271,7 @@ class Instances(Node):
     def move(self, indices: ArrayLike, transforms: ArrayLike) -> None:
         """Sets the transforms of some instances, given by number or by a mask."""
         chosen = np.asarray(indices)
-        new = affine_stack(transforms, "transforms") if chosen.ndim else affine(transforms, "transform")[None]
+        new = affine_stack(transforms, "transforms") if chosen.ndim else affine(transforms, "transform")[None, :, :3]
         chosen = chosen.nonzero()[0] if chosen.dtype == bool and chosen.shape == (self.count,) else chosen.ravel()
         if chosen.size and (chosen.dtype.kind not in "iu" or chosen.min() < 0 or chosen.max() >= self.count):
             raise ValueError(f"indices are out of range: they must be a mask, or from 0 to {self.count - 1}")

@@ -7,6 +7,7 @@ from .mesh import Mesh
 
 # How an item is drawn. The two kinds that go last, far to near, are the odd ones.
 MESH, BLENDED_MESH, CALL, TRANSPARENT_CALL, UNDRAWN = range(5)
+EVERYWHERE = (0.0, float("inf"))
 
 
 class Style(NamedTuple):
@@ -21,6 +22,7 @@ class Style(NamedTuple):
     shading: str = "unlit"  # or "smooth" or "flat"
     vertex_colors: bool = False
     point_size: float = 1.0
+    distances: tuple[float, float] = EVERYWHERE  # from the camera to the item's origin, at which it is drawn
 
     @property
     def blended(self) -> bool:

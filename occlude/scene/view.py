@@ -98,15 +98,21 @@ class View:
 
     def grow_boxes(self, margin: float, per_depth: float) -> None:
         """Pads all boxes from now on by `margin`, and by `per_depth` for each unit of their depth."""
-        growth = _reach(np.array([[*self.forward * per_depth, margin]]))[0] @ self._padded
-        self._use_padding(self._padded + np.outer([1, 1, 1, 1, 1, 1, 0], growth))
+        growth = _reach(np.array([[*self.forward * per_depth, margin]]))[0] @ self._local_padding
+        self._use_padding(self._local_padding + np.outer([1, 1, 1, 1, 1, 1, 0], growth))
 
-    def _use_padding(self, padded: Array) -> None:
-        self._padded = padded
+    def for_shaders(self) -> Array:
+        """(19, 8) float32 rows that act on (box around the origin, 1, 0): the 13 tests of `sight`, then the padding."""
+        rows = np.concatenate([_reach(self._planes), self._overlap, np.eye(6, 7)]) @ self._local_padding
+        return np.pad(np.minimum(rows, 1e30), ((0, 0), (0, 1))).astype(np.float32)
+
+    def _use_padding(self, padding: Array) -> None:
+        self._local_padding, self._padded = padding, (padded := padding.copy())
+        padded[:, 6] += (padding[:, :3] - padding[:, 3:6]) @ self.origin
         self._tests = np.concatenate([_reach(self._planes), self._overlap]) @ padded
 
     def _padding(self, w: Array, spread: Array, window: Array | None, error: float) -> Array:
-        """The 7x7 matrix from (box, 1) in the world to (padded box, 1) around the origin.
+        """The 7x7 matrix from (box, 1) to (padded box, 1), both around the origin.
 
         `spread` is the padding on each axis for each unit of clip-space w.
         """
@@ -116,10 +122,7 @@ class View:
         rounding[:6] += ROUNDING
         rounding[6] += error + (0 if window is None else 4 * ROUNDING * np.abs(window).max())
         pad = np.concatenate([spread, spread])[:, None] * greatest_w + rounding
-        relative = np.eye(7)
-        relative[:3, 6], relative[3:6, 6] = self.origin, -self.origin
-        relative[:6] += pad @ relative
-        return relative
+        return np.eye(7) + np.vstack([pad, np.zeros(7)])
 
     def sight(self, nodes: Array, boxes: Array) -> Sighting:
         """Those of `nodes` that are in the frustum; `boxes` is indexed by node."""

@@ -126,5 +126,5 @@ class Overlay:
             f"{known.objects_drawn:,} drawn, {known.objects_culled:,} culled",
             f"{known.triangles_drawn:,} drawn, {known.triangles_culled:,} culled",
             f"{now.draw_calls:,} draws, {now.queries:,} queries",
-            ring if now.engine == "queries" else "none",
+            ring if now.engine in ("queries", "indirect") else "none",
         ]

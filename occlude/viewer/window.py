@@ -30,7 +30,7 @@ wheel\tspeed, or zoom
 click\tan object's name, triangles and state
 Tab\tfly or orbit
 C, Home\tthe file's cameras, back to the start
-1, 2, 3\tengine: queries, frustum, none
+1, 2, 3, 4\tengine: queries, frustum, none, indirect
 [ ]  or  - +\tring size
 F\tfreeze the culling camera
 B, O, M\tboxes by state, overdraw, overhead map
@@ -69,7 +69,7 @@ class Viewer(SceneWindow):
             self.pilot.fly.on_key_press(symbol, modifiers)
             try:
                 self._actions(self.stage, self.pilot).get(symbol, lambda: None)()
-            except (OSError, ValueError) as error:
+            except (OSError, ValueError, ContextError) as error:
                 self._overlay.tell(str(error))
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
@@ -204,6 +204,7 @@ class Viewer(SceneWindow):
             key._1: lambda: stage.switch("queries", ring),
             key._2: lambda: stage.switch("frustum", ring),
             key._3: lambda: stage.switch("none", ring),
+            key._4: lambda: stage.switch("indirect", ring),
             key.B: toggle(stage, "boxes"),
             key.O: toggle(stage, "overdraw"),
             key.M: toggle(stage, "inset"),

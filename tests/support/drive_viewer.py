@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pyglet
 from PIL import Image
 
 from occlude.formats.paths import load_path
@@ -32,6 +33,8 @@ def drive(viewer):
 
     yield press("2", lambda: viewer.stats.engine == "frustum")
     assert viewer.stats.objects_drawn > 5 * culled
+    if pyglet.gl.gl_info.have_version(4, 3):
+        yield press("4", lambda: viewer.stats.engine == "indirect")
     yield press("1", lambda: viewer.stats.engine == "queries")
     yield press("bracketright", lambda: stage.renderer.ring_size == 4)
     yield press("o", lambda: stage.overdraw)

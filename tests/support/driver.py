@@ -19,9 +19,10 @@ FUNCTION = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
 RESULT, AVAILABLE, COUNTER_BITS = 0x8866, 0x8867, 0x8864
 MAJOR_VERSION, MINOR_VERSION, NUM_EXTENSIONS = 0x821B, 0x821C, 0x821D
 PRIMITIVES_GENERATED, RENDERER = 0x8C87, 0x1F01
+TIMEOUT_EXPIRED = 0x911B
 SPIN_LIMIT = 100  # unanswered polls in one frame
 # With their numbers of arguments.
-WAITING_CALLS = {"glFinish": 0, "glReadPixels": 7, "glGetBufferSubData": 4, "glGetTexImage": 5, "glMapBufferRange": 4}
+WAITING_CALLS = {"glFinish": 0, "glReadPixels": 7, "glGetBufferSubData": 4, "glGetTexImage": 5}
 AFTER_3_3 = {"glMultiDrawElementsIndirect": 5, "glBlendFuncSeparatei": 5, "glBlendEquationSeparatei": 3}
 ARGUMENT_TYPES = {float: ctypes.c_float, int: c_uint, bool: c_uint, ctypes.c_double: ctypes.c_double}
 
@@ -46,6 +47,9 @@ class Driver:
         self._wrap("glGetIntegerv", self._get_integer, c_uint, POINTER(c_int))
         self._wrap("glQueryCounter", self._query_counter, c_uint, c_uint)
         self._wrap("glGetQueryObjectui64v", self._get_query, c_uint, c_uint, POINTER(c_uint))
+        self._wrap("glFenceSync", self._fence, c_uint, c_uint, result=c_void_p)
+        self._wrap("glClientWaitSync", self._wait, c_void_p, c_uint, ctypes.c_uint64, result=c_uint)
+        self._wrap("glMapBufferRange", self._map, c_uint, c_void_p, c_void_p, c_uint, result=c_void_p)
         self._wrap("glGetString", self._get_string, c_uint, result=c_void_p)
         self._wrap("glPushDebugGroup", self._push_group, c_uint, c_uint, c_int, ctypes.c_char_p)
         for name, count in (WAITING_CALLS | AFTER_3_3).items():
@@ -56,6 +60,7 @@ class Driver:
     def reset(self, delay=0, plain_3_3=False, counter_bits=None):
         self.delay, self.plain_3_3, self.counter_bits = delay, plain_3_3, counter_bits
         self.faults, self.labels = Counter(), []
+        self._reads_allowed = 0
         self.renderer_name = None  # a ctypes string to give in place of the driver's
         self._issued, self._unanswered, self._watching = {}, 0, False
 
@@ -117,6 +122,24 @@ class Driver:
 
     def _query_counter(self, real, query, target):
         self._begin_query(lambda *_: real(query, target), target, query)
+
+    def _fence(self, real, *arguments):
+        fence = real(*arguments)
+        self._issued["fence", fence] = self.frame
+        return fence
+
+    def _wait(self, real, fence, flags, timeout):
+        if timeout and self._watching:
+            self.faults["waiting on a fence"] += 1
+        status = TIMEOUT_EXPIRED if self._pending(("fence", fence)) else real(fence, flags, timeout)
+        self._reads_allowed += status != TIMEOUT_EXPIRED
+        return status
+
+    def _map(self, real, target, offset, size, access):
+        if access & 1 and self._watching:
+            self.faults["buffer read without a passed fence"] += self._reads_allowed < 1
+            self.faults, self._reads_allowed = +self.faults, 0
+        return real(target, offset, size, access)
 
     def _get_string(self, real, name):
         return ctypes.addressof(self.renderer_name) if name == RENDERER and self.renderer_name else real(name)

@@ -54,6 +54,10 @@ def snapshot(driver):
             integers[:] = 0, 0, 0, 0
             driver.call("glGetIntegeri_v", name, index, integers)
             state[hex(name), index] = integers[:]
+    for index in range(8 if driver.ctx.version_code >= 430 else 0):
+        for name in (0x90D3, 0x90D4, 0x90D5):  # a storage binding's buffer, start and size
+            driver.call("glGetIntegeri_v", name, index, integers)
+            state[hex(name), index] = integers[0]
     for target in (GL.SAMPLES_PASSED, GL.ANY_SAMPLES_PASSED):
         driver.call("glGetQueryiv", target, GL.CURRENT_QUERY, integers)
         state["query", target] = integers[0]
@@ -69,13 +73,16 @@ def set_hostile_state(driver):
     """Anything that could spoil a draw, short of choosing which pixels it may touch."""
     call, ctx = driver.call, driver.ctx
     program = ctx.program(vertex_shader="#version 330\nvoid main() { gl_Position = vec4(0); }")
-    buffer = ctx.buffer(bytes(256))
+    buffer = ctx.buffer(bytes(512))
     call("glUseProgram", program.glo)
     call("glBindVertexArray", driver.create("glGenVertexArrays"))
     later = [GL.DRAW_INDIRECT_BUFFER, GL.QUERY_BUFFER] if ctx.version_code >= 440 and not driver.plain_3_3 else []
     for target in (GL.ARRAY_BUFFER, GL.ELEMENT_ARRAY_BUFFER, GL.PIXEL_UNPACK_BUFFER, GL.TEXTURE_BUFFER, *later):
         call("glBindBuffer", target, buffer.glo)
     call("glBindBufferBase", 0x8A11, 0, buffer.glo)
+    if later:
+        call("glBindBufferBase", GL.SHADER_STORAGE_BUFFER, 0, buffer.glo)
+        call("glBindBufferRange", GL.SHADER_STORAGE_BUFFER, 3, buffer.glo, ctypes.c_void_p(256), ctypes.c_void_p(64))
     for unit in (0, 1, 2, 5):
         call("glActiveTexture", GL.TEXTURE0 + unit)
         for target in (GL.TEXTURE_2D, GL.TEXTURE_BUFFER):

@@ -1,4 +1,4 @@
-"""Draws with hostile host state; fails if any state, or the picture, changes. Usage: DELAY [plain]"""
+"""Draws with hostile host state; fails if any state, or the picture, changes. Usage: DELAY [plain|indirect]"""
 
 import sys
 
@@ -67,7 +67,7 @@ def main():
         assert not (found := changes(before, snapshot(driver))), found
         return result
 
-    renderer = unchanged(occlude.Renderer(every_style(), driver.ctx))
+    renderer = unchanged(occlude.Renderer(every_style(), driver.ctx, "indirect" if "indirect" in sys.argv else "auto"))
     unchanged(renderer.draw(look(), perspective()))
     for picture, clean in zip(target.read(), expected, strict=True):
         assert (picture == clean).all()

@@ -100,7 +100,7 @@ class Stage:
                 lambda: self.renderer.draw(self.view, self.projection)
             )
         self.culling = False
-        self.triangles = primitives - 12 * self.stats.boxes
+        self.triangles = primitives - 12 * (self.stats.boxes + self._boxes_of_the_gpu())
         self.color, self.depth = self.target.read()
         self.driver.end_frame()
         assert self.driver.ctx.error == "GL_NO_ERROR"
@@ -128,6 +128,12 @@ class Stage:
     def release(self):
         for part in (self.renderer, self.truth, self.target):
             part.release()
+
+    def _boxes_of_the_gpu(self):
+        engine = self.renderer._culler.engine
+        if self.engine != "indirect" or not engine._scene.calls or not self.stats.draw_calls:
+            return 0
+        return int(np.frombuffer(engine._gpu.work.read(28), np.uint32)[6])
 
     def _clear(self):
         self.target.clear()

@@ -148,6 +148,15 @@ def test_models_are_culled_and_follow_their_matrices(twins):
     assert twins.red
 
 
+def test_with_the_indirect_engine(window):
+    window.driver.reset(2)
+    if window.driver.ctx.version_code < 430:
+        pytest.skip("this driver has no OpenGL 4.3")
+    twins = Twins(window, engine="indirect")
+    test_models_are_culled_and_follow_their_matrices(twins)
+    twins.culled.release()
+
+
 def test_a_walk_through_many_models(twins):
     rng = np.random.default_rng(0)
     for spot in rng.uniform((-12, -2, -30), (12, 2, 3), (150, 3)):
