@@ -26,6 +26,18 @@ def grid(side):
     return place(np.mgrid[:side, :1, :side].reshape(3, -1).T * (3, 1, -3))
 
 
+@pytest.mark.parametrize("limit", ["_most_objects", "_most_bytes"])
+def test_a_scene_over_the_drivers_limits_is_refused_until_it_fits(compute, make_stage, monkeypatch, limit):
+    stage = make_stage("indirect")
+    stage.scene.add_many(CUBE, grid(4))
+    with monkeypatch.context() as patch:
+        patch.setattr(stage.renderer._culler.engine._scene, limit, 15)
+        with pytest.raises(occlude.ContextError, match="16 objects are too many"):
+            stage.frame()
+    stage.settle()
+    assert stage.triangles
+
+
 def count_calls(stage, monkeypatch):
     """The GL calls, and the Python function calls, of a frame."""
     api, calls = stage.renderer._culler.context.api, {"gl": 0, "python": 0}

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..errors import ContextError
+from ..gl import enums as GL
 from ..gl.context import Context
 from ..scene.arrays import NOTHING, Array, ranges, run_lengths, run_starts
 from ..scene.style import MESH
@@ -10,6 +12,8 @@ from .programs import Program, read_shaders
 from .resources import Resources
 
 _VERSION = "#version 430 core\n"
+# llvmpipe silently ends a shader's loops after 65,535 iterations in all, which more objects could need.
+MOST_ON_LLVMPIPE = 2**20
 
 
 class GpuScene:
@@ -27,9 +31,15 @@ class GpuScene:
         self.calls: list[tuple[int, int, int]] = []  # per state
         self.ranked_at: tuple[int, ...] = ()
         self._version = -1
+        self._most_objects = MOST_ON_LLVMPIPE if "llvmpipe" in context.api.description else np.inf
+        self._most_bytes = context.api.integer(GL.MAX_SHADER_STORAGE_BLOCK_SIZE) % 2**32  # some give 2**31 and more
 
     def update(self) -> None:
         items, bvh = self._items, self._items.bvh
+        if items.count > self._most_objects or bvh.boxes.nbytes > self._most_bytes:
+            raise ContextError(
+                f"{items.count:,} objects are too many for the indirect engine on this driver: use engine='queries'"
+            )
         if bvh.capacity != self.capacity:
             self.capacity = bvh.capacity
             for buffer, rows in ((self.boxes, bvh.boxes), (self.children, bvh.child_rows)):

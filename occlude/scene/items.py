@@ -59,7 +59,7 @@ class Items:
             del self._free[-reused:]
         self.used += count - reused
         if self.used > len(self.mesh):
-            self._reserve(self.used * 3 // 2)
+            self._reserve(self.used + min(self.used // 2, 2**18))
         for index, (mesh, style) in enumerate(parts if copies else ()):
             these = int(slots[index]) if copies == 1 else slots[index * copies : (index + 1) * copies]
             self.mesh[these] = self._acquire_mesh(mesh, copies)
