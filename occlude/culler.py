@@ -28,7 +28,8 @@ from .scene.material import Light
 from .scene.view import View, unsighted
 from .stats import FrameStats
 
-ENGINES = ("auto", "queries", "indirect", "frustum", "none")
+OCCLUSION_ENGINES = ("queries", "indirect")
+ENGINES = ("auto", *OCCLUSION_ENGINES, "frustum", "none")
 GATINGS = ("exact", "lagged")
 
 
@@ -100,7 +101,7 @@ class Culler:
         if self._resources.foreign:
             self.context.guard_against_game()
         canvas = self.canvas(view, game, light, layers)
-        if self._options.engine in ("frustum", "none"):
+        if self._options.engine not in OCCLUSION_ENGINES:
             self.context.mark("draw")
         painter = RecordingPainter(canvas, stats) if self._check else Painter(canvas, stats)
         if len(bvh.outside):

@@ -44,8 +44,7 @@ def make_stage(driver):
 def stage(request, driver, make_stage):
     """A stage for each engine, latency and GL version."""
     engine, delay, plain = SETUPS[request.param]
-    if engine == "indirect" and driver.ctx.version_code < 430:
-        pytest.skip("this driver has no OpenGL 4.3")
+    driver.skip_unless_it_runs(engine)
     driver.reset(delay, plain)
     return make_stage(engine)
 

@@ -13,8 +13,7 @@ from occlude.shapes import place
 @pytest.mark.parametrize("arguments", ["0", "2", "2 plain", "2 indirect"])
 def test_hostile_host_state(driver, arguments):
     """In a process of its own, since the state it sets would spoil other tests."""
-    if "indirect" in arguments and driver.ctx.version_code < 430:
-        pytest.skip("this driver has no OpenGL 4.3")
+    driver.skip_unless_it_runs(arguments.split()[-1])
     programs.run("-m", "support.hostile_program", *arguments.split())
 
 
@@ -128,8 +127,7 @@ def test_a_deleted_program_that_is_still_current(plain_stage):
 
 @pytest.mark.parametrize("engine", ["queries", "indirect"])
 def test_renderers_share_buffers_and_release_frees_everything(driver, engine):
-    if engine == "indirect" and driver.ctx.version_code < 430:
-        pytest.skip("this driver has no OpenGL 4.3")
+    driver.skip_unless_it_runs(engine)
     target = Target(driver.ctx)
     target.clear()
     before = live_objects(driver)

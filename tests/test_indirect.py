@@ -12,8 +12,7 @@ from occlude.shapes import place
 
 @pytest.fixture
 def compute(driver):
-    if driver.ctx.version_code < 430:
-        pytest.skip("this driver has no OpenGL 4.3")
+    driver.skip_unless_it_runs("indirect")
 
 
 def test_needs_gl_4_3(driver):

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from ..camera import FRAME_RATE
-from ..culler import Options
+from ..culler import OCCLUSION_ENGINES, Options
 from ..inspector import Inspector
 from ..levels import Level
 from ..renderer import Renderer
@@ -21,7 +21,6 @@ from .offscreen import Offscreen
 from .profile import Cost, Frame, Profile, Run
 from .recorder import Recorder
 
-CULLING = ("queries", "indirect")
 BURST, LEAD_IN = 20, 10
 SAMPLES, PICTURES, COSTLIEST = 10, 3, 12
 
@@ -67,7 +66,7 @@ class Comparison:
             recorder, epoch = Recorder(renderer, 2), perf_counter()
             spans = [span for burst in self._bursts for span in self._time_burst(renderer, burst)]
             self._screen.wait()
-            if options.engine in CULLING or not recorder.timer_doubt:
+            if options.engine in OCCLUSION_ENGINES or not recorder.timer_doubt:
                 renderer.draw(*self._matrices[-1])  # brings in the last frames' answers and times
             recorder.stop()
         frames = [Frame.of(stats, epoch, start, end) for stats, start, end in spans]
@@ -76,7 +75,9 @@ class Comparison:
     def _time_burst(self, renderer: Renderer, times: Array) -> list[tuple[FrameStats, float, float]]:
         """Each frame's statistics, start and end. Untimed frames before them absorb the jump to here."""
         behind = self._in_flight
-        lead = behind + (LEAD_IN if renderer.engine in CULLING else int(times is self._bursts[0] or behind > 0))
+        lead = behind + (
+            LEAD_IN if renderer.engine in OCCLUSION_ENGINES else int(times is self._bursts[0] or behind > 0)
+        )
         padded = np.concatenate([times[0] - np.arange(lead, 0, -1) / FRAME_RATE, times, [times[-1]] * behind])
         results, starts, ends = [], [], []
         for number, matrices in enumerate([self._at(time) for time in padded]):

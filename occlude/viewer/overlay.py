@@ -11,6 +11,7 @@ import pyglet
 from pyglet import gl
 from pyglet.graphics import Batch, Group, ShaderGroup
 
+from ..culler import OCCLUSION_ENGINES
 from ..stats import FrameStats
 from .gizmos import STATE_COLORS
 
@@ -126,5 +127,5 @@ class Overlay:
             f"{known.objects_drawn:,} drawn, {known.objects_culled:,} culled",
             f"{known.triangles_drawn:,} drawn, {known.triangles_culled:,} culled",
             f"{now.draw_calls:,} draws, {now.queries:,} queries",
-            ring if now.engine in ("queries", "indirect") else "none",
+            ring if now.engine in OCCLUSION_ENGINES else "none",
         ]

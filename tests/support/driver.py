@@ -64,6 +64,12 @@ class Driver:
         self.renderer_name = None  # a ctypes string to give in place of the driver's
         self._issued, self._unanswered, self._watching = {}, 0, False
 
+    def skip_unless_it_runs(self, engine):
+        if engine == "indirect" and self.ctx.version_code < 430:
+            import pytest  # the benchmarks use this class without it
+
+            pytest.skip("this driver has no OpenGL 4.3")
+
     def call(self, name, *arguments, result=None):
         """Calls the driver's own function. Python floats go as GLfloat, and ints as GLuint."""
         kinds = [ARGUMENT_TYPES.get(type(each), c_void_p) for each in arguments]

@@ -150,8 +150,7 @@ def test_models_are_culled_and_follow_their_matrices(twins):
 
 def test_with_the_indirect_engine(window):
     window.driver.reset(2)
-    if window.driver.ctx.version_code < 430:
-        pytest.skip("this driver has no OpenGL 4.3")
+    window.driver.skip_unless_it_runs("indirect")
     twins = Twins(window, engine="indirect")
     test_models_are_culled_and_follow_their_matrices(twins)
     twins.culled.release()
