@@ -1,26 +1,38 @@
-"""A headless target, and the timing of one frame."""
+"""A headless target, the timing of one frame, and what the benchmarks' command lines share."""
 
+import argparse
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import moderngl
 import numpy as np
-from workloads import SIZE
+from cameras import SIZE
+from workloads import WORKLOADS, Workload, godot_rooms
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
+from support.late import LateDriver
+
+LATE = 2  # frames by which a busy GPU's answers are taken to lag
+ENGINES = ("queries", "indirect")
+
 
 class Bench:
-    """`late` holds query results back by that many frames, as a busy GPU does."""
+    """`late` holds query results back by that many frames. Use `with` to change between several."""
 
     def __init__(self, late: int = 0, size: tuple[int, int] = SIZE) -> None:
-        from support.driver import Driver
-
-        self.driver = Driver(late) if late else None
+        self.driver = LateDriver(late) if late else None
         self.ctx = self.driver.ctx if self.driver else moderngl.create_context(standalone=True, backend="egl")
+        self._scope = self.driver.backend if self.driver else self.ctx
         self.target = self.ctx.framebuffer(self.ctx.texture(size, 4), self.ctx.depth_renderbuffer(size))
+
+    def __enter__(self) -> None:
+        self._scope.__enter__()
+
+    def __exit__(self, *error: object) -> None:
+        self._scope.__exit__(*error)
 
     def frame(self, draw: Callable, *arguments) -> float:
         """Milliseconds from the clear to the end of the GPU's work."""
@@ -37,7 +49,33 @@ class Bench:
         return np.frombuffer(self.target.read(attachment=-1, components=1, dtype="f4"), "f4")
 
 
+def parser_for(description: str | None, workloads: Sequence[str] = ()) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("workloads", nargs="*", default=workloads, help=", ".join([*WORKLOADS, "rooms"]))
+    parser.add_argument("--godot-rooms", type=Path, metavar="GLB", help="the level for the workload rooms")
+    parser.add_argument("--no-peer", action="store_true", help="leaves OpenSceneGraph out")
+    return parser
+
+
+def chosen_workloads(options: argparse.Namespace) -> Iterator[tuple[str, Workload]]:
+    for name in options.workloads:
+        if name in WORKLOADS:
+            yield name, WORKLOADS[name]()
+        elif name != "rooms":
+            sys.exit(f"{name} is not a workload: choose from {', '.join(WORKLOADS)}, rooms")
+        elif options.godot_rooms:
+            yield name, godot_rooms(options.godot_rooms)
+        else:
+            print("rooms is left out: it needs --godot-rooms", file=sys.stderr)
+
+
+def print_header(*titles: str) -> None:
+    """Starts a Markdown table."""
+    print()
+    print_row(*titles)
+    print("|---" + "|--:" * (len(titles) - 1) + "|")
+
+
 def print_row(*cells: object) -> None:
-    """A row of a Markdown table."""
-    texts = [f"{cell:.{1 if cell < 100 else 0}f}" if isinstance(cell, float) else str(cell) for cell in cells]
+    texts = [f"{cell:,.{1 if cell < 100 else 0}f}" if isinstance(cell, float) else str(cell) for cell in cells]
     print("| " + " | ".join(texts) + " |", flush=True)

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from bench import Bench, print_row
-from workloads import WARM_UP, WORKLOADS, Workload, build_scene, city, perspective
+from bench import ENGINES, Bench, print_header, print_row
+from cameras import WARM_UP, perspective
+from workloads import WORKLOADS, Workload, build_scene, city
 
 import occlude
 
-ENGINES, PASSES = ("queries", "indirect"), 3
+PASSES = 3
 Edit = Callable[[int], object]
 
 
@@ -75,13 +76,13 @@ def first_frame(engine: str) -> None:
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    print_row("city-1m", "seconds to the first frame", "bytes an object")
+    print_header("city-1m", "seconds to the first frame", "bytes an object")
     for engine in ENGINES:
         process = multiprocessing.get_context("spawn").Process(target=first_frame, args=(engine,))
         process.start()
         process.join()
     bench, work = Bench(), city(60)
-    print_row("engine", "still", "10,000 moving", "ratio", "adding 1,000", "removing 1,000", "worst extra")
+    print_header("engine", "still", "10,000 moving", "ratio", "adding 1,000", "removing 1,000", "worst extra")
     for engine in ENGINES:
         still, moving = (frame_times(bench, work, engine, crowd, each)[WARM_UP:].mean() for each in (False, True))
         extra = frame_times(bench, work, engine, streaming, 4) - frame_times(bench, work, engine, streaming, 1000)

@@ -9,11 +9,13 @@ import pyglet
 
 pyglet.options.headless = True
 
-from bench import print_row  # noqa: E402
+from bench import print_header, print_row  # noqa: E402
+from cameras import SIZE, WARM_UP, look_at, perspective, walk  # noqa: E402
+from meshes import columns  # noqa: E402
 from pyglet import gl  # noqa: E402
 from pyglet.graphics.shader import Shader, ShaderProgram  # noqa: E402
-from support.driver import Driver  # noqa: E402
-from workloads import SIZE, WARM_UP, city, look_at, perspective, walk  # noqa: E402
+from support.late import LateDriver  # noqa: E402
+from workloads import city, hills  # noqa: E402
 
 import occlude  # noqa: E402
 from occlude.pyglet import CulledBatch  # noqa: E402
@@ -69,8 +71,7 @@ class Voxels:
     SIDE, CHUNK = 55, 8
 
     def __init__(self) -> None:
-        x, z = np.indices((self.SIDE * self.CHUNK + 1,) * 2)
-        self.heights = np.rint(9 * np.sin(x / 19) * np.cos(z / 23) + 5 * np.sin(x / 7 + z / 11) + 3 * np.cos(z / 5))
+        self.heights = np.rint(hills(*np.indices((self.SIDE * self.CHUNK + 1,) * 2)))
         self.program = ShaderProgram(Shader(VERTEX, "vertex"), Shader(FRAGMENT, "fragment"))
         self.walk = walk([220.5, 0, 120], 0.2, 0.6)
         for frame, view in enumerate(self.walk):
@@ -82,20 +83,12 @@ class Voxels:
         if isinstance(batch, CulledBatch):
             batch.trust(self.program)
         chunks = []
-        for corner in np.ndindex(self.SIDE, self.SIDE):
-            x, z = np.indices((self.CHUNK,) * 2).reshape(2, -1) + np.c_[list(corner)] * self.CHUNK
-            y, east, south = self.heights[x, z], self.heights[x + 1, z], self.heights[x, z + 1]
-            faces = [
-                [(x, y, z), (x, y, z + 1), (x + 1, y, z + 1), (x + 1, y, z)],
-                [(x + 1, y, z), (x + 1, y, z + 1), (x + 1, east, z + 1), (x + 1, east, z)],
-                [(x + 1, y, z + 1), (x, y, z + 1), (x, south, z + 1), (x + 1, south, z + 1)],
-            ]
-            exists = np.array([y == y, y != east, y != south])
-            quads = np.array(faces).transpose(0, 3, 1, 2)[exists]
-            shades = np.repeat([1, 0.7, 0.5], exists.sum(axis=1) * 4).tolist()
-            indices = (np.arange(len(quads))[:, None] * 4 + [0, 1, 2, 0, 2, 3]).ravel().tolist()
-            data = {"position": ("f", quads.ravel().tolist()), "shade": ("f", shades)}
-            chunks.append(self.program.vertex_list_indexed(len(quads) * 4, gl.GL_TRIANGLES, indices, batch, **data))
+        for x, z in np.indices((self.SIDE,) * 2).reshape(2, -1).T * self.CHUNK:
+            positions, normals, indices = columns(self.heights[x : x + self.CHUNK + 1, z : z + self.CHUNK + 1])
+            positions, shades = np.add(positions, (x, 0, z)).ravel().tolist(), (abs(normals) @ (0.7, 1, 0.5)).tolist()
+            data = {"position": ("f", positions), "shade": ("f", shades)}
+            indices = indices.ravel().tolist()
+            chunks.append(self.program.vertex_list_indexed(len(shades), gl.GL_TRIANGLES, indices, batch, **data))
         return chunks
 
 
@@ -103,7 +96,7 @@ class Stopwatch:
     def __init__(self, late: int) -> None:
         self.window = pyglet.window.Window(*SIZE, config=gl.Config(**CONFIG))
         self.window.projection = mat4(perspective())
-        self.driver = Driver(late, in_window=True) if late else None
+        self.driver = LateDriver(late, in_window=True) if late else None
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glEnable(gl.GL_CULL_FACE)
 
@@ -144,7 +137,9 @@ class Stopwatch:
 
 
 def batches(stopwatch: Stopwatch) -> None:
-    print_row("world", "view", "Batch", "frustum", "CulledBatch", "lagged", "vs Batch", "vs frustum", "unlike pixels")
+    print_header(
+        "world", "view", "Batch", "frustum", "CulledBatch", "lagged", "vs Batch", "vs frustum", "unlike pixels"
+    )
     for world in (Street(), Voxels()):
         made = [pyglet.graphics.Batch(), CulledBatch(engine="frustum"), CulledBatch(), CulledBatch(gating="lagged")]
         _kept = [world.fill(batch) for batch in made]
@@ -165,7 +160,7 @@ def callables(stopwatch: Stopwatch) -> None:
 
         positions = street.work.meshes[mesh_id][0]
         scene.add(draw, bounds=(positions.min(axis=0), positions.max(axis=0)), transform=model.matrix)
-    print_row("path", "frustum", "exact", "lagged", "calls", "late frames", "late pixels: mean", "worst")
+    print_header("path", "frustum", "exact", "lagged", "calls", "late frames", "late pixels: mean", "worst")
     for name, step, sweep in (("walk", 0.08, 0.3), ("drive", 0.4, 0.6), ("glance", 0.08, 2.5)):
         options, calls = [{"engine": "frustum"}, {}, {"gating": "lagged"}], [[], [], []]
         draws = [

@@ -8,7 +8,8 @@ from itertools import product
 
 import numpy as np
 from bench import Bench, print_row
-from workloads import SIZE, WORKLOADS, Workload, build_scene, perspective
+from cameras import SIZE, perspective
+from workloads import WORKLOADS, Workload, build_scene
 
 import occlude
 

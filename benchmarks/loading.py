@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from bench import print_row
+from bench import print_header, print_row
 from support.gltf import Gltf
 
 import occlude
@@ -30,7 +30,7 @@ def measure(path: Path) -> tuple[str, int]:
 
 
 if __name__ == "__main__":
-    print_row("nodes", "seconds", "peak MB added")
+    print_header("nodes", "seconds", "peak MB added")
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
         for count in (18_000, 180_000):
             fresh.submit(write, path := Path(folder) / "level.glb", count).result()

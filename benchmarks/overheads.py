@@ -7,9 +7,10 @@ import pyglet
 
 pyglet.options.headless = True
 
-from bench import print_row  # noqa: E402
+from bench import print_header, print_row  # noqa: E402
+from cameras import SIZE, perspective  # noqa: E402
 from pyglet import gl  # noqa: E402
-from workloads import SIZE, build_scene, city, perspective  # noqa: E402
+from workloads import build_scene, city  # noqa: E402
 
 import occlude  # noqa: E402
 from occlude.viewer.overlay import Overlay  # noqa: E402
@@ -38,7 +39,7 @@ def main() -> None:
         gl.glFinish()
         frames.append(times)
     off, on = np.mean(frames[20:], axis=0)
-    print_row("recorder off", "recorder on", "added", "overlay mean", "overlay p99")
+    print_header("recorder off", "recorder on", "added", "overlay mean", "overlay p99")
     print_row(
         *(f"{each:.2f}" for each in (off, on)),
         f"{on / off - 1:.1%}",

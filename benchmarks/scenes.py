@@ -1,86 +1,106 @@
 """Times occlude beside frustum culling, OpenSceneGraph and the ideal, and checks its frames.
 
-"ideal" draws only the objects that own a pixel, and knows them for free. Times are mean
-milliseconds per frame after a warm-up.
+"plain" is an instanced renderer that culls by the frustum. "ideal" is the same one, told for free
+which objects own a pixel. Times are mean milliseconds per frame after a warm-up.
 """
 
-import argparse
-from functools import partial
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import osg
-from bench import Bench, print_row
+from bench import ENGINES, LATE, Bench, chosen_workloads, parser_for, print_header, print_row
+from cameras import FRAMES, WARM_UP, perspective
 from reference import Reference
-from workloads import FRAMES, WARM_UP, WORKLOADS, Workload, build_scene, godot_rooms, perspective
+from workloads import WORKLOADS, Workload, build_scene
 
 import occlude
 
 SAMPLED = range(WARM_UP + 4, FRAMES, 9)  # unculled frames are slow, so only these are drawn
 PASSES = 3  # over the path, as many as the peer has settings; the fastest counts for both
+MOST_FOR_PEER = 500_000  # objects; with a million it had not finished after ten minutes
 
 
-def ideal_ms(bench: Bench, work: Workload) -> float:
-    reference, times = Reference(bench.ctx, work), []
+class Baselines(NamedTuple):
+    plain: float
+    frustum: float
+    ideal: float
+    depths: dict[int, np.ndarray]
+
+
+def baselines(bench: Bench, work: Workload, frustum: occlude.Renderer) -> Baselines:
+    reference, projection, times, depths = Reference(bench.ctx, work), perspective(), [], {}
+    bench.frame(frustum.draw, work.views[0], projection)  # these upload the scene and compile the shaders
+    bench.frame(reference.draw_in_frustum, work.views[0] @ projection)
     for frame in SAMPLED:
-        matrix = work.views[frame] @ perspective()
-        bench.frame(reference.draw, reference.in_frustum(matrix), matrix)
+        matrix = work.views[frame] @ projection
+        plain = bench.frame(reference.draw_in_frustum, matrix)
         seen = reference.objects_in(bench.target)
-        times.append(np.median([bench.frame(reference.draw, seen, matrix) for _ in range(5)]))
-    return float(np.mean(times))
+        ideal = np.median([bench.frame(reference.draw, seen, matrix) for _ in range(5)])
+        times.append([plain, bench.frame(frustum.draw, work.views[frame], projection), ideal])
+        depths[frame] = bench.depth()
+    reference.release()
+    return Baselines(*np.mean(times, axis=0).tolist(), depths)
 
 
-def measure(bench: Bench, work: Workload, engine: str, peer: bool) -> list[object]:
-    scene, projection = build_scene(work), perspective()
-    with occlude.Renderer(scene, bench.ctx, "frustum") as unculled:
-        bench.frame(unculled.draw, work.views[0], projection)  # uploads the scene and compiles the shaders
-        frustum, expected = [], {}
-        for frame in SAMPLED:
-            frustum.append(bench.frame(unculled.draw, work.views[frame], projection))
-            expected[frame] = bench.depth()
-        passes, wrong = [], 0
-        for _ in range(PASSES):
-            passes.append([])
-            with occlude.Renderer(scene, bench.ctx, engine) as culled:
-                for frame, view in enumerate(work.views):
-                    passes[-1].append(bench.frame(culled.draw, view, projection))
-                    wrong += int((bench.depth() != expected[frame]).sum()) if frame in SAMPLED else 0
-    times = min(passes, key=lambda each: np.mean(each[WARM_UP:]))
-    mean = float(np.mean(times[WARM_UP:]))
-    peer_ms = float(osg.best(work).mean()) if peer and len(work.mesh_ids) < 500_000 else None
-    return [
-        f"{len(work.mesh_ids):,}",
-        float(np.mean(frustum)),
-        peer_ms or "-",
-        ideal_ms(bench, work),
-        mean,
-        max(times[WARM_UP:]),
-        min(each[0] for each in passes),
-        f"{peer_ms / mean:.1f}x" if peer_ms else "-",
-        wrong,
-        bench.driver.faults.total() if bench.driver else "-",
-    ]
+def one_pass(bench: Bench, work: Workload, scene: occlude.Scene, engine: str, depths: dict) -> np.ndarray:
+    """(frames, 2): milliseconds and wrong pixels."""
+    frames, projection = np.zeros((FRAMES, 2)), perspective()
+    with bench, occlude.Renderer(scene, bench.ctx, engine) as renderer:
+        for frame, view in enumerate(work.views):
+            frames[frame, 0] = bench.frame(renderer.draw, view, projection)
+            if frame in depths:
+                frames[frame, 1] = np.count_nonzero(bench.depth() != depths[frame])
+    return frames
+
+
+def spike(times: np.ndarray) -> float:
+    """The most that a frame takes over the median of the ten around it."""
+    around = ([*times[frame - 5 : frame], *times[frame + 1 : frame + 6]] for frame in range(WARM_UP, FRAMES))
+    return float((times[WARM_UP:] / list(map(np.median, around))).max())
+
+
+def measure(prompt: Bench, late: Bench, work: Workload, peer: bool) -> tuple[list[object], list[object]]:
+    """A row of means, and one of single frames."""
+    scene, keepers = build_scene(work), {}
+    for bench in (prompt, late):  # while a renderer lives, the scene stays uploaded and the shaders compiled
+        with bench:
+            keepers[bench] = [occlude.Renderer(scene, bench.ctx, engine) for engine in ("frustum", *ENGINES)]
+            for keeper in keepers[bench][1:]:
+                bench.frame(keeper.draw, work.views[0], perspective())
+    with prompt:
+        base = baselines(prompt, work, keepers[prompt][0])
+    rivals = [(bench, engine) for engine in ENGINES for bench in (prompt, late)]
+    passes = np.array(
+        [[one_pass(bench, work, scene, engine, base.depths) for bench, engine in rivals] for _ in range(PASSES)]
+    )
+    for bench, renderers in keepers.items():
+        with bench:
+            for keeper in renderers:
+                keeper.release()
+    means = passes[:, :, WARM_UP:, 0].mean(axis=2).min(axis=0).tolist()
+    peer_ms = float(osg.best(work).mean()) if peer and len(work.mesh_ids) < MOST_FOR_PEER else None
+    ratios = [f"{peer_ms / mean:.1f}" if peer_ms else "" for mean in means[:2]] + [f"{means[0] / base.ideal:.1f}"]
+    single = [f"{each[0]:.0f} / {each[WARM_UP:].max():.0f} / {spike(each):.1f}" for each in passes[..., 0].min(axis=0)]
+    return (
+        [f"{len(work.mesh_ids):,}", base.plain, base.frustum, peer_ms or "", base.ideal, *means, *ratios],
+        [*single, int(passes[..., 1].sum()), late.driver.faults.total()],
+    )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", help=", ".join(WORKLOADS))
-    parser.add_argument("--godot-rooms", type=Path, metavar="GLB", help="adds the level of Godot's occlusion demo")
-    parser.add_argument("--engine", default="auto")
-    parser.add_argument("--late", type=int, default=0, metavar="FRAMES", help="holds query results back")
-    parser.add_argument("--no-peer", action="store_true")
-    options = parser.parse_args()
-    chosen = {
-        name: WORKLOADS[name] for name in options.workloads or WORKLOADS if options.workloads or name != "city-1m"
-    }
-    if options.godot_rooms:
-        chosen["Godot's rooms"] = partial(godot_rooms, options.godot_rooms)
-    bench = Bench(options.late)
-    print(bench.ctx.info["GL_RENDERER"], bench.ctx.info["GL_VERSION"])
-    header = "workload,objects,frustum,OSG,ideal,occlude,worst,first,vs OSG,wrong pixels,stalls"
-    print_row(*header.split(","))
-    for name, make in chosen.items():
-        print_row(name, *measure(bench, make(), options.engine, not options.no_peer))
+    options = parser_for(__doc__, ["rooms", *(name for name in WORKLOADS if name != "city-1m")]).parse_args()
+    prompt, late = Bench(), Bench(LATE)
+    print(late.ctx.info["GL_RENDERER"], late.ctx.info["GL_VERSION"])
+    rivals, single_frames = [title for engine in ENGINES for title in (engine, f"{engine}, late")], []
+    ratios = "OSG over queries", "OSG over late", "queries over ideal"
+    print_header("workload", "objects", "plain", "frustum", "OSG", "ideal", *rivals, *ratios)
+    for name, work in chosen_workloads(options):
+        means, single = measure(prompt, late, work, not options.no_peer)
+        print_row(name, *means)
+        single_frames.append([name, *single])
+    print_header("first / worst / spike", *rivals, "wrong pixels", "stalls")
+    for row in single_frames:
+        print_row(*row)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ import ctypes
 import numpy as np
 import pytest
 from support import programs
-from support.driver import RESULT
 from support.host import live_objects
+from support.late import RESULT
 from support.stage import CUBE, look, paint
 
 from occlude.shapes import place

@@ -4,7 +4,7 @@ import ctypes
 
 from occlude.gl import enums as GL
 
-from .driver import FUNCTION
+from .late import FUNCTION
 
 SWITCHES = {
     "BLEND": 0x0BE2, "CULL_FACE": 0x0B44, "DEPTH_TEST": 0x0B71, "DEPTH_CLAMP": 0x864F, "DITHER": 0x0BD0,
