@@ -99,7 +99,7 @@ class QueryRing:
             if len(tested):
                 with self._ring.issuing(len(tested)) as batch:
                     batch.tag, queries._names[tested] = queries, batch.names
-                    self._boxes.query(sight, world[tested], [1] * len(tested), batch.names)
+                    self._boxes.query(sight, world[tested], np.ones(len(tested), int), batch.names)
             else:
                 self._without_queries.append(queries)
         return queries

@@ -11,6 +11,7 @@ from ..scene.arrays import NOTHING, Array, distinct, grown_in_middle
 from ..scene.bvh import Bvh
 
 FORGET_AFTER = 128  # frames out of view, after which a node closes
+WATCH_FRAMES = 60
 
 
 class Cut:
@@ -19,20 +20,21 @@ class Cut:
         self.frame = 0  # counts from 1, so that 0 in the arrays below means "never"
         self.is_open: Array = np.array([True, False])  # node 0, the parent of the roots, always is
         self.hidden_since: Array = np.zeros(2, np.int32)  # start of its unbroken run of failed tests
-        self.tested_at: Array = np.zeros(2, np.int32)
+        self.probed_at: Array = np.zeros(2, np.int32)
         self.opened_at: Array = np.zeros(2, np.int32)
         self.in_view_at: Array = np.zeros(2, np.int32)
-        self.watched_at: Array = np.zeros(2, np.int32)
+        self._watched_at: Array = np.zeros(2, np.int32)
+        self._asked_at = -WATCH_FRAMES
         self._renewed_at: Array = np.zeros(2, np.int32)  # the first frame whose tests tell about it
         self._forgotten_at = 0
         self._opened = NOTHING  # the open inner nodes
         self._version = 0
 
     def begin_frame(self) -> None:
-        self.follow_hierarchy()
+        """Call `follow_hierarchy` first."""
         self.frame += 1
         if self.frame % 16 == 0:
-            nodes = self._reachable()
+            nodes = self.members()
             self.close(nodes[self.is_open[nodes] & (self.in_view_at[nodes] < self.frame - FORGET_AFTER)])
 
     def follow_hierarchy(self) -> None:
@@ -40,10 +42,10 @@ class Cut:
             for name in (
                 "is_open",
                 "hidden_since",
-                "tested_at",
+                "probed_at",
                 "opened_at",
                 "in_view_at",
-                "watched_at",
+                "_watched_at",
                 "_renewed_at",
             ):
                 setattr(self, name, grown_in_middle(getattr(self, name), len(self.bvh.parent)))
@@ -53,7 +55,7 @@ class Cut:
 
     def members(self) -> Array:
         """The open nodes and the closed ones right below them."""
-        return self.bvh.occupied(self._reachable())
+        return self.bvh.occupied(np.concatenate([self.bvh.roots, self.bvh.children(self._opened).ravel()]))
 
     def frontier(self) -> Array:
         """The members that are not passed through. They cover each item once."""
@@ -64,6 +66,17 @@ class Cut:
     def not_occluded(self) -> Array:
         nodes = self.frontier()
         return nodes[self.hidden_since[nodes] == 0]
+
+    def watch(self, slots: Array | int) -> None:
+        self._watched_at[slots] = self._asked_at = self.frame
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether the game has lately asked what is visible."""
+        return self._asked_at > self.frame - WATCH_FRAMES
+
+    def watches(self, nodes: Array) -> Array:
+        return self._watched_at[nodes] > max(self.frame - WATCH_FRAMES, 0)
 
     def note_in_view(self, nodes: Array) -> None:
         # A verdict from before a node left the frustum says nothing about it now.
@@ -97,17 +110,13 @@ class Cut:
         is_member = self.is_open[self.bvh.parent[nodes]] & (self.bvh.count[nodes] > 0)
         return is_member & (self._renewed_at[nodes] <= frame) & (self._forgotten_at <= frame)
 
-    def _reachable(self) -> Array:
-        nodes = np.concatenate([self.bvh.roots, self.bvh.children(self._opened).ravel()])
-        return nodes[nodes != 0]
-
     def _follow_structure(self) -> None:
         """Starts afresh on new nodes, and opens the way down to the leaves that were visible."""
         bvh = self.bvh
         if not self.frame:  # nothing has been learnt yet
             return
         renewed = (bvh.born > self._version).nonzero()[0]
-        for column in (self.is_open, self.tested_at, self.watched_at):
+        for column in (self.is_open, self.probed_at, self._watched_at):
             column[renewed] = 0
         self._opened = self._opened[self.is_open[self._opened]]
         nodes = renewed

@@ -1,7 +1,9 @@
 """The query engine: hardware occlusion queries over the hierarchy, polled or else predicated."""
 
+from collections.abc import Callable
+from functools import partial
 from time import perf_counter
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,14 +15,17 @@ from ..scene.arrays import NOTHING, Array
 from ..scene.bvh import COST, Bvh
 from ..scene.view import Sighting, View
 from ..stats import FrameStats
-from .baselines import in_frustum
-from .engine import Engine, States
+from .backoff import NEGLIGIBLE, Backoff
+from .baselines import FrustumEngine, in_frustum
+from .engine import States
 from .lag import Lag
-from .planner import FIRST_WAVE, QUERY_COST, ROUND_COST, Planner, Tests
+from .planner import FIRST_WAVE, Planner, Tests
+from .prices import QUERY_COST, ROUND_COST
 
 MOST_QUERIES_PER_FRAME = 8192
 MOST_ROUNDS = 32
 RETRY_PERIOD = 16  # frames between looks at whether answers have become prompt again
+REVIEW_PERIOD = 4  # and at whether testing still pays
 
 
 class Brush(Protocol):
@@ -31,7 +36,13 @@ class Brush(Protocol):
     def draw_gated(self, nodes: Array, queries: Array, gates: Gates) -> None: ...
 
 
-class QueryEngine(Engine):
+class _Question(NamedTuple):
+    nodes: Array
+    gates: Gates
+    learn: Callable[[Array], None]  # is given whether each query passed
+
+
+class QueryEngine(FrustumEngine):
     def __init__(self, context: Context, bvh: Bvh, ring_size: int, lagged: bool) -> None:
         super().__init__(bvh)
         self._context = context
@@ -39,25 +50,53 @@ class QueryEngine(Engine):
         self._ring = Ring(context, ring_size)
         self._planner = Planner(bvh)
         self._lag = Lag(self._planner.cut) if lagged else None
+        self._backoff: Backoff | None = None
         self._predicated = [NOTHING]  # in the latest frame
 
     def draw(self, view: View, painter: Brush, stats: FrameStats) -> None:
-        planner, ring = self._planner, self._ring
+        cut, ring = self._planner.cut, self._ring
         self._context.mark("harvest")
-        self._predicated = [NOTHING]
-        planner.begin_frame()
+        cut.follow_hierarchy()
         self._learn(ring.begin_frame())
-        allowed = 0 if self._context.host_is_querying() else min(ring.spare, MOST_QUERIES_PER_FRAME)
-        last_query = stats.queries + allowed
+        has_jumped = self._planner.has_jumped(view)
+        if has_jumped or cut.is_watched or not self._draw_untested(view, painter, stats):
+            cut.begin_frame()
+            if has_jumped or self._backoff:
+                cut.forget()
+            self._backoff = None
+            self._draw_tested(view, painter, stats)
+        stats.frames_in_flight, stats.latency = ring.frames_in_flight, ring.latency
 
+    def _draw_untested(self, view: View, painter: Brush, stats: FrameStats) -> bool:
+        """Returns False, with nothing drawn, unless testing has backed off and is to stay so."""
+        if (backoff := self._backoff) is None:
+            return False
+        seen = in_frustum(self._bvh, self._bvh.roots, view)
+        if not backoff.holds_for(seen):
+            return False
+        self._context.mark("draw")
+        painter.draw(seen)
+        sample, cost = backoff.sample(seen, view)
+        if 0 < len(sample) <= self._queries_allowed():
+            self._context.mark("test")
+            self._query(sample, np.ones(len(sample), int), partial(backoff.learn, cost), view, stats)
+        return True
+
+    def _draw_tested(self, view: View, painter: Brush, stats: FrameStats) -> None:
+        planner, allowed = self._planner, self._queries_allowed()
+        self._predicated, last_query = [NOTHING], stats.queries + allowed
         if self._lag and planner.late:
-            self._lag.begin_frame(view, ring.latency, planner.typical_depth)
+            self._lag.begin_frame(view, self._ring.latency, planner.typical_depth)
         predicted, waiting = planner.survey(view)
+        if planner.cut.frame % REVIEW_PERIOD == 0 and not planner.cut.is_watched:
+            drawn = float(self._bvh.load[predicted.nodes, COST].sum())
+            if planner.hidden_cost(waiting) < NEGLIGIBLE * drawn:
+                self._backoff = Backoff(self._bvh, drawn)  # from the next frame on
+        probes = planner.probes()[: allowed // 2]
         self._context.mark("draw")
         painter.draw(predicted)
         self._context.api.Flush()  # the GPU can start on the occluders while the tests are planned
         self._context.mark("test")
-        probes = planner.probes()[: allowed // 2]
         wave_size = FIRST_WAVE
         for _ in range(MOST_ROUNDS):
             room = last_query - stats.queries - len(probes)
@@ -79,18 +118,19 @@ class QueryEngine(Engine):
             painter.draw(in_frustum(self._bvh, waiting.nodes, view))
         if len(probes):
             self._issue(planner.tests(NOTHING, probes), view, stats)
-        stats.frames_in_flight, stats.latency = ring.frames_in_flight, ring.latency
 
     @property
     def is_waiting(self) -> bool:
         return bool(self._ring.in_flight)
 
     def not_occluded(self) -> Array:
-        return self._planner.cut.not_occluded()
+        return super().not_occluded() if self._backoff else self._planner.cut.not_occluded()
 
     def states(self, view: View) -> States:
+        if self._backoff:
+            return super().states(view)
         cut, nodes = self._planner.cut, self._planner.cut.frontier()
-        in_flight = np.concatenate([NOTHING, *(batch.tag[0].nodes for batch in self._ring.in_flight)])
+        in_flight = np.concatenate([NOTHING, *(batch.tag.nodes for batch in self._ring.in_flight)])
         tests = {
             "outside the frustum": ~view.in_frustum(self._bvh.boxes[nodes]),
             "predicated": np.isin(nodes, np.concatenate(self._predicated)),
@@ -102,20 +142,33 @@ class QueryEngine(Engine):
         return {state: nodes[first_that_holds == index] for index, state in enumerate(tests)}
 
     def watch(self, slots: Array | int) -> None:
-        self._planner.cut.watched_at[slots] = self._planner.cut.frame
+        self._planner.cut.watch(slots)
 
     def release(self) -> None:
         self._ring.release()
         self._context.unshare(BoxDrawer)
 
-    def _issue(self, tests: Tests, view: View, stats: FrameStats) -> Gates:
-        with self._ring.issuing(len(tests.counts)) as batch:
+    def _queries_allowed(self) -> int:
+        return 0 if self._context.host_is_querying() else min(self._ring.spare, MOST_QUERIES_PER_FRAME)
+
+    def _query(
+        self, nodes: Array, counts: Array, learn: Callable[[Array], None], view: View, stats: FrameStats
+    ) -> Gates:
+        with self._ring.issuing(len(counts)) as batch:
             gates = Gates(batch, stats, lambda: self._learn(self._ring.poll()))
-            batch.tag = tests, gates, view
-            self._boxes.query(view, self._bvh.boxes.take(tests.nodes, axis=0), tests.counts.tolist(), batch.names)
-        stats.queries += len(batch.names)
-        stats.boxes += len(tests.nodes)
+            batch.tag = _Question(nodes, gates, learn)
+            self._boxes.query(view, self._bvh.boxes.take(nodes, axis=0), counts, batch.names)
+        stats.queries += len(counts)
+        stats.boxes += len(nodes)
         return gates
+
+    def _issue(self, tests: Tests, view: View, stats: FrameStats) -> Gates:
+        def learn(passed: Array) -> None:
+            self._planner.learn(tests, passed)
+            if self._lag:
+                self._lag.note_answer(view)
+
+        return self._query(tests.nodes, tests.counts, learn, view, stats)
 
     def _poll_or_predicate(self, tests: Tests, gates: Gates, painter: Brush, view: View, stats: FrameStats) -> Array:
         """Draws the tested nodes, or leaves them to the GPU. Returns those that need another test."""
@@ -152,10 +205,8 @@ class QueryEngine(Engine):
 
     def _learn(self, answered: list[Batch]) -> None:
         for batch in answered:
-            tests, gates, view = batch.tag
+            _, gates, learn = batch.tag
             batch.tag = None
             gates.settle()
             if batch.kept:
-                self._planner.learn(tests, batch.passed)
-                if self._lag:
-                    self._lag.note_answer(view)
+                learn(batch.passed)

@@ -1,8 +1,11 @@
 """Draws boxes inside occlusion queries, without touching colour, depth or stencil."""
 
+from itertools import accumulate, repeat
+
 import numpy as np
 
 from ..gl import enums as GL
+from ..gl.api import in_turn
 from ..gl.context import Context
 from ..scene.arrays import Array
 from ..scene.view import View
@@ -28,7 +31,7 @@ class BoxDrawer:
         api.VertexAttribPointer(0, 3, GL.FLOAT, False, 0, None)
         api.EnableVertexAttribArray(0)
 
-    def query(self, view: View, boxes: Array, counts: list[int], names: list[int]) -> None:
+    def query(self, view: View, boxes: Array, counts: Array, names: list[int]) -> None:
         """Each query covers the next of `counts` boxes. None of them may touch the near plane."""
         if len(boxes) > self._capacity:
             self._capacity = 2 * len(boxes)
@@ -36,15 +39,13 @@ class BoxDrawer:
         replace(self._corners, view.corners(boxes))
         set_box_state(self._context, view, self._program, self._vertex_array)
         api = self._context.api
-        begin, draw, end = api.BeginQuery, api.DrawElements, api.EndQuery
-        offset = 0
-        for name, count in zip(names, counts, strict=True):
-            begin(GL.ANY_SAMPLES_PASSED, name)
-            try:
-                draw(GL.TRIANGLES, 36 * count, GL.UNSIGNED_INT, offset)
-            finally:  # Ctrl-C must not leave a query open
-                end(GL.ANY_SAMPLES_PASSED)
-            offset += 144 * count
+        target, sizes = repeat(GL.ANY_SAMPLES_PASSED), (counts * len(_INDICES)).tolist()
+        offsets = accumulate((counts * _INDICES.nbytes).tolist(), initial=0)
+        in_turn(  # Ctrl-C cannot come between these, and so leaves no query open
+            map(api.BeginQuery, target, names),
+            map(api.DrawElements, repeat(GL.TRIANGLES), sizes, repeat(GL.UNSIGNED_INT), offsets),
+            map(api.EndQuery, target),
+        )
         api.Flush()
 
     def predicate_nothing(self, name: int) -> None:

@@ -15,7 +15,7 @@ class Gates:
 
     def __init__(self, batch: Batch, stats: FrameStats, poll: Callable[[], None]) -> None:
         self.batch, self._stats, self._poll = batch, stats, poll
-        self._load: Array = np.zeros((2, len(batch.names)))
+        self._load: Array | None = None
 
     def answered(self) -> bool:
         """Polls, unless the answers are in."""
@@ -25,11 +25,13 @@ class Gates:
 
     def submitted(self, queries: Array, load: Array) -> None:
         added = np.array([np.bincount(queries, load[:, each], len(self.batch.names)) for each in (OBJECTS, TRIANGLES)])
-        self._load += added
+        self._load = added if self._load is None else self._load + added
         self._count_undecided(added.sum(axis=1))
 
     def settle(self) -> None:
         """Moves the counts from undecided to drawn or culled. Call it once the batch is answered."""
+        if self._load is None:
+            return
         objects, triangles = (self._load @ self.batch.passed).tolist()
         self._stats.objects_drawn += int(objects)
         self._stats.triangles_drawn += int(triangles)

@@ -1,7 +1,8 @@
 """The GL functions that moderngl does not offer, called through ctypes."""
 
 import ctypes
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -106,6 +107,11 @@ _SIGNATURES = {
     "VertexAttribIPointer": "-uiuip",
     "VertexAttribPointer": "-uiubip",
 }
+
+
+def in_turn(*calls: Iterator[Any]) -> None:
+    """Makes the first call of each `map`, then the second of each, and so on, without a loop in Python."""
+    deque(zip(*calls, strict=False), maxlen=0)
 
 
 class Api:

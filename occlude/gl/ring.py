@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import count, repeat
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +17,7 @@ import numpy as np
 
 from ..scene.arrays import Array
 from . import enums as GL
+from .api import in_turn
 from .context import Context
 
 MOST_QUERIES = 32768  # in flight at once
@@ -125,8 +127,6 @@ class Ring:
         self._api.delete(self._api.DeleteQueries, *self._names)
 
     def _read(self, names: list[int]) -> Array:
-        get, results = self._api.GetQueryObjectuiv, (ctypes.c_uint * len(names))()
-        address = ctypes.addressof(results)
-        for offset, name in enumerate(names):
-            get(name, GL.QUERY_RESULT, address + 4 * offset)
-        return np.frombuffer(memoryview(results), np.uint32) != 0
+        results = np.empty(len(names), np.uint32)
+        in_turn(map(self._api.GetQueryObjectuiv, names, repeat(GL.QUERY_RESULT), count(results.ctypes.data, 4)))
+        return results != 0

@@ -36,10 +36,10 @@ def tour(scene: Scene) -> CameraPath:
 
 def _detail(items: Items) -> Array:
     """A sample of the triangles. They are dense where the level is, however far its ground reaches."""
-    slots = items.bvh.leaves(items.bvh.roots)
+    slots = np.sort(items.bvh.leaves(items.bvh.roots))  # the walk must not depend on the hierarchy
     running = items.bvh.load[slots, TRIANGLES].cumsum()
     chosen = slots[running.searchsorted(np.linspace(0, running[-1], 500))]
-    each = 6000 // len(chosen := np.sort(chosen)[:: 1 if len(slots) > 50 else 10])
+    each = 6000 // len(chosen := chosen[:: 1 if len(slots) > 50 else 10])
     return np.concatenate([np.zeros((0, 3, 3)), *world_triangles(items, chosen, each)])
 
 

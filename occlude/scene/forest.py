@@ -11,6 +11,7 @@ from .arrays import Array
 MOST_LOOSE = 48  # leaves that have no tree
 LARGEST_TREE, LARGEST_MOBILE_TREE = 16384, 4096
 LARGEST_MERGE, MERGE_RATIO = 2048, 3  # new leaves take along the trees that are up to this many times their number
+SIZE_GAP = 16
 _LARGEST_SAH = 65536  # larger sets are first halved at the median, which takes far less memory
 
 
@@ -50,7 +51,10 @@ def to_merge(trees: list[Tree], count: int, mobile: bool) -> Iterator[Tree]:
 def groups(all_boxes: Array, leaves: Array, mobile: bool) -> Iterator[Array]:
     """The leaves, in compact groups that are small enough for a tree each."""
     largest = LARGEST_MOBILE_TREE if mobile else LARGEST_TREE
-    if len(leaves) > _LARGEST_SAH:
+    if (is_large := _stand_out(all_boxes, leaves)).sum() > 1:
+        for part in (leaves[is_large], leaves[~is_large]):
+            yield from groups(all_boxes, part, mobile)
+    elif len(leaves) > _LARGEST_SAH:
         sample = boxes.centres(all_boxes[leaves[:: len(leaves) // 4096]])
         axis, half = sample.std(axis=0).argmax(), len(leaves) // 2
         leaves = leaves[(all_boxes[leaves, axis + 3] - all_boxes[leaves, axis]).argpartition(half)]
@@ -60,6 +64,11 @@ def groups(all_boxes: Array, leaves: Array, mobile: bool) -> Iterator[Array]:
         yield from (leaves[chosen] for chosen in sah.partition(all_boxes[leaves], largest))
     else:
         yield leaves
+
+
+def _stand_out(all_boxes: Array, leaves: Array) -> Array:
+    areas = boxes.half_areas(all_boxes[leaves])
+    return areas > SIZE_GAP * np.median(areas)
 
 
 def first_fit(taken: list[tuple[int, int]], size: int, lowest: int = 0) -> int:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array
+from .arrays import NOTHING, Array
 from .boxes import ROUNDING, centres
 from .matrices import affine, inverse, projective
 
 # GL snaps vertices to a sixteenth of a pixel or finer, and so moves box and object by half of that each.
 SNAP = 1 / 16
 _SCREEN_CORNERS = np.array([[-1, -1, 0, 1], [1, -1, 0, 1], [-1, 1, 0, 1], [1, 1, 0, 1]], float)
+_GIRTH = np.array([[1, 1, 1, 1, 1, 1, 1e-30]])  # never 0, so that it can divide
 # From (-low, high) to the eight corners; bits 2, 1 and 0 of a corner's number choose x, y and z.
 _TO_CORNERS = np.array(
     [np.eye(6)[axis + 3] if corner >> (2 - axis) & 1 else -np.eye(6)[axis] for corner in range(8) for axis in range(3)]
@@ -37,19 +38,46 @@ class Sighting(NamedTuple):
     """Nodes in the frustum."""
 
     nodes: Array
-    depth: Array  # of a box's nearest point behind the near plane, in world units
-    touching: Array  # whether the near plane may cut it, so that a query could miss it
+    measures: Array  # (3, n), in one array so that a selection is one call
 
-    def where(self, chosen: Array) -> "Sighting":
-        return Sighting(self.nodes[chosen], self.depth[chosen], self.touching[chosen])
+    @property
+    def depth(self) -> Array:
+        """Of a box's nearest point behind the near plane, in world units."""
+        return self.measures[0]
+
+    @property
+    def girth(self) -> Array:
+        """The sum of a box's three sides."""
+        return self.measures[1]
+
+    @property
+    def touching(self) -> Array:
+        """Whether the near plane may cut a box, so that a query could miss it."""
+        return self.measures[2] >= 0
+
+    @property
+    def on_screen(self) -> Array:
+        """Roughly the share of the screen that a box covers."""
+        return np.square(self.girth / np.maximum(self.depth, self.girth))
+
+    def where(self, mask: Array) -> "Sighting":
+        return self.at(mask.nonzero()[0])
+
+    def at(self, indices: Array) -> "Sighting":
+        return Sighting(self.nodes[indices], self.measures.take(indices, axis=1))
 
     def plus(self, other: "Sighting") -> "Sighting":
-        return Sighting(*map(np.concatenate, zip(self, other, strict=True)))
+        if not len(self.nodes) or not len(other.nodes):
+            return self if len(self.nodes) else other
+        return Sighting(np.concatenate([self.nodes, other.nodes]), np.concatenate([self.measures, other.measures], 1))
 
 
 def unsighted(nodes: Array) -> Sighting:
     """For nodes that are drawn wherever they are."""
-    return Sighting(nodes, np.zeros(len(nodes)), np.zeros(len(nodes), bool))
+    return Sighting(nodes, np.zeros((3, len(nodes))))
+
+
+NONE_SEEN = unsighted(NOTHING)
 
 
 class View:
@@ -109,7 +137,8 @@ class View:
     def _use_padding(self, padding: Array) -> None:
         self._local_padding, self._padded = padding, (padded := padding.copy())
         padded[:, 6] += (padding[:, :3] - padding[:, 3:6]) @ self.origin
-        self._tests = np.concatenate([_reach(self._planes), self._overlap]) @ padded
+        reach = _reach(self._planes)
+        self._tests = np.concatenate([reach[:6], -reach[6:], _GIRTH, reach[6:], self._overlap]) @ padded
 
     def _padding(self, w: Array, spread: Array, window: Array | None, error: float) -> Array:
         """The 7x7 matrix from (box, 1) to (padded box, 1), both around the origin.
@@ -130,7 +159,8 @@ class View:
         results += self._tests[:, 6:]
         inside = (results[:6].min(axis=0) >= 0).nonzero()[0]
         results = results[6:].take(inside, axis=1)
-        return Sighting(nodes[inside], -results[0], results.min(axis=0) >= 0)
+        results[2] = results[2:].min(axis=0)
+        return Sighting(nodes[inside], results[:3])
 
     def in_frustum(self, boxes: Array) -> Array:
         return (self._tests[:6, :6] @ boxes.T + self._tests[:6, 6:]).min(axis=0) >= 0

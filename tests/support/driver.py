@@ -100,7 +100,7 @@ class Driver(LateDriver):
         real(source, number, length, label)
 
     def _get_query(self, real, query, parameter, out):
-        if parameter == RESULT:
+        if parameter == RESULT and not self._pending(query):
             real(query, AVAILABLE, out)
             if not c_uint.from_address(out).value:
                 self.faults["blocking read"] += 1

@@ -1,0 +1,53 @@
+"""Decides when testing hides too little to pay, and when it may pay again. No GL here.
+
+Meanwhile frames are culled by the frustum alone, and now and then a few drawn objects are tested.
+"""
+
+import numpy as np
+
+from ..scene.arrays import NOTHING, Array
+from ..scene.bvh import COST, Bvh
+from ..scene.view import Sighting, View
+from .prices import ROUND_COST
+
+NEGLIGIBLE = 0.02  # hidden cost, as a share of what is drawn
+SAMPLES, TELLING = 16, 3  # testing resumes if that many of a sample are hidden
+PERIOD, STILLNESS = 20, 3  # frames between samples, and without a change for a scene to count as still
+GROWTH = 1.5  # of the cost in view, past which no sample vouches for it
+_GOLDEN = 0.618034  # steps of this size cover the unit interval evenly
+
+
+class Backoff:
+    """Lives for one spell without testing."""
+
+    def __init__(self, bvh: Bvh, cost_in_view: float) -> None:
+        self._bvh, self._vouched = bvh, cost_in_view
+        self._frame = self._sampled_at = self._changed_at = 0
+        self._state: tuple[int, bytes] | None = None
+        self._found_hidden = False
+
+    def holds_for(self, seen: Sighting) -> bool:
+        """Whether to draw all of these. A turn from the sky to the street must not cost an unculled frame."""
+        cost = self._bvh.load[seen.nodes, COST].sum()
+        return not self._found_hidden and cost <= GROWTH * self._vouched + ROUND_COST
+
+    def sample(self, seen: Sighting, view: View) -> tuple[Array, float]:
+        """The objects to test in this frame, each as likely as it is dear, and the cost that they stand for."""
+        self._frame += 1
+        still_for = self._frame - self._changed_at
+        if has_changed := (state := (self._bvh.version, view.view.tobytes())) != self._state:
+            self._state, self._changed_at = state, self._frame
+        starts_or_stops = still_for > STILLNESS if has_changed else still_for == STILLNESS
+        is_due = starts_or_stops or self._frame >= self._sampled_at + PERIOD
+        if not is_due or not len(nodes := seen.nodes[~seen.touching]):
+            return NOTHING, 0.0
+        self._sampled_at = self._frame
+        totals = self._bvh.load[nodes, COST].cumsum()
+        shares = (np.arange(SAMPLES) + self._frame * _GOLDEN % 1) / SAMPLES
+        return nodes[totals.searchsorted(shares * totals[-1])], float(totals[-1])
+
+    def learn(self, cost: float, passed: Array) -> None:
+        if np.count_nonzero(~passed) >= TELLING:
+            self._found_hidden = True
+        else:
+            self._vouched = max(self._vouched, cost)
