@@ -50,8 +50,10 @@ class GpuScene:
             changed = bvh.written > self._version
             patch_rows(self._context, self.boxes, bvh.boxes, changed)
             patch_rows(self._context, self.children, bvh.child_rows, changed[: -bvh.capacity - 1 : -1])
-        if (items.grouping_version, bvh.structure_version) != self.ranked_at:
-            self.ranked_at = items.grouping_version, bvh.structure_version
+        if (
+            versions := (items.grouping_version, bvh.structure_version, self._resources.batching.version)
+        ) != self.ranked_at:
+            self.ranked_at = versions
             self._rank()
         self._version = bvh.version
 
@@ -62,10 +64,10 @@ class GpuScene:
             buffer.release()
 
     def _rank(self) -> None:
-        items, used = self._items, self._items.used
+        items, used, batching = self._items, self._items.used, self._resources.batching
         state = items.state[:used]
         slots = ((items.bvh.count[:used] > 0) & (items.kinds == MESH).take(state)).nonzero()[0]
-        batch = state[slots].astype(np.int64) * items.meshes.limit + items.mesh[slots]
+        batch = batching.states(slots).astype(np.int64) * items.meshes.limit + items.mesh[slots]
         # numpy sorts 16-bit keys by radix, in linear time.
         order = (batch.astype(np.uint16) if batch.max(initial=0) < 2**16 else batch).argsort(kind="stable")
         slots = slots[order]
@@ -76,14 +78,14 @@ class GpuScene:
         table = np.full(2 * used + 32 * self.word_count + 2 * len(first_words), -1, np.int32)
         by_slot, by_rank, by_batch = np.split(table, [2 * used, 2 * used + 32 * self.word_count])
         ranks = ranges(32 * first_words[:-1], sizes) if len(slots) else NOTHING
-        by_slot[2 * slots], by_slot[1::2], by_rank[ranks] = ranks, state, slots
+        by_slot[2 * slots], by_slot[1::2], by_rank[ranks] = ranks, state, batching.entries(slots).view(np.int32)
         by_batch[::2], by_batch[1:-2:2] = first_words, items.triangles_of(examples)
         replace(self.ranks, table)
         self.commands = self._resources.geometry.commands[items.mesh[examples]]
-        starts = run_starts(state[examples])
+        starts = run_starts(states := batching.states(examples))
         self.calls = list(
             zip(
-                *(each.tolist() for each in (state[examples][starts], starts, run_lengths(starts, len(examples)))),
+                *(each.tolist() for each in (states[starts], starts, run_lengths(starts, len(examples)))),
                 strict=True,
             )
         )

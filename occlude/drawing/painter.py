@@ -89,7 +89,7 @@ class Painter:
             others.append((slots[~is_mesh], queries[~is_mesh]))
             slots, queries = slots[is_mesh], queries[is_mesh]
         if len(slots):
-            self.submitter.stream(*runs.batched(self._items, slots, queries), gates.batch.names)
+            self.submitter.stream(*runs.batched(self.resources.batching, slots, queries), gates.batch.names)
         if not self._only_meshes:
             slots, queries = map(np.concatenate, zip(*others, strict=True))
             self._gate_others(slots, queries, gates)
@@ -127,9 +127,12 @@ class Painter:
 
     def _draw_meshes(self, slots: Array, depth: Array) -> None:
         if len(slots):
-            # Near to far in bands, each twice as deep as the last, within which meshes are instanced.
-            band = np.maximum(depth, 0).astype(np.float32).view(np.int32) >> 23
-            self.submitter.stream(*runs.batched(self._items, slots, np.zeros(len(slots), np.intp), band), _UNGATED)
+            # Near to far in bands, within which meshes are instanced: 16 as depth doubles, or one
+            # where each run costs a call.
+            band = np.maximum(depth, 0).astype(np.float32).view(np.int32) >> (19 if self._context.multi_draw else 23)
+            self.submitter.stream(
+                *runs.batched(self.resources.batching, slots, np.zeros(len(slots), np.intp), band), _UNGATED
+            )
             self._count(slots)
 
     def _draw_laid_out(self, layout: runs.Layout, found: runs.Runs, gates: Gates) -> tuple[Array, Array]:
@@ -162,7 +165,7 @@ class Painter:
         starts = run_starts(kinds).tolist()
         for part in map(slice, starts, [*starts[1:], None]):
             if kinds[part.start] == BLENDED_MESH:
-                self.submitter.stream(*runs.in_sequence(self._items, slots[part], queries[part]), names)
+                self.submitter.stream(*runs.in_sequence(self.resources.batching, slots[part], queries[part]), names)
             elif kinds[part.start] == TRANSPARENT_CALL:
                 self._call(slots[part], name_array[queries[part]], in_order=True)
 

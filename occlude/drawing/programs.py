@@ -15,7 +15,7 @@ from ..scene.style import Style
 
 IMAGE_UNIT, RECORDS_UNIT, DATA_UNIT, FIRST_GAME_UNIT = range(4)
 _UNITS = {"occlude_texture": IMAGE_UNIT, "occlude_records": RECORDS_UNIT, "occlude_data_rows": DATA_UNIT}
-_ATTRIBUTES = {"position", "normal", "uv", "vertex_color", "occlude_slot"}
+_ATTRIBUTES = {"position", "normal", "uv", "vertex_color", "occlude_entry"}
 _VERSION = "#version 330 core\n"
 _DIRECTIVES = re.compile(r"^[ \t]*#[ \t]*(?:version|extension)\b.*$", re.MULTILINE)
 _MODERNGL_TARGETS = {

@@ -1,18 +1,17 @@
 """A scene's copy on the GPU, shared by all renderers of that scene in one context."""
 
-import numpy as np
-
 from ..gl import enums as GL
 from ..gl.context import Context, Releasable
 from ..scene.items import Items
-from ..scene.material import Shader, Texture
+from ..scene.material import Shader
 from ..scene.style import BLENDED_MESH, EVERYWHERE, MESH, Style
+from .batching import Batching
 from .buffers import replace
 from .geometry import Geometry
 from .programs import DATA_UNIT, RECORDS_UNIT, GameProgram, MeshPrograms, Program, textures_of
 from .runs import Layout
 from .tables import Table
-from .textures import Textures
+from .textures import Albums, Textures
 
 
 class Resources:
@@ -22,10 +21,10 @@ class Resources:
         self._game_programs: dict[Shader, GameProgram] = {}
         self.programs: dict[Style, Program] = {}
         self.geometry = Geometry(context)
-        self.textures = Textures(context)
+        self.textures, self.albums = Textures(context), Albums(context)
+        self.batching = Batching(items)
         self.records = Table(context, RECORDS_UNIT, GL.RGBA32UI)
         self.data = Table(context, DATA_UNIT, GL.RGBA32F)
-        self.data_width = 0  # in vec4s
         self.layout_slots, self.picked_slots, self.commands = (
             context.ctx.buffer(reserve=4, dynamic=True) for _ in range(3)
         )
@@ -36,7 +35,11 @@ class Resources:
         self._layout = Layout()
         self._styles_version = -1
         self._shaded: list[Style] = []
-        self._fixed_textures: set[Texture] = set()
+
+    @property
+    def data_width(self) -> int:
+        """In vec4s."""
+        return self.items.data.shape[1] // 4
 
     def update(self) -> None:
         items = self.items
@@ -46,19 +49,18 @@ class Resources:
         elif self._shaded:  # their uniforms may name other textures by now
             self._follow_textures()
         self.records.update(items, items.records)
-        self.data_width = items.data.shape[1] // 4
         if self.data_width:
             self.data.update(items, items.data)
 
     def layout(self) -> Layout:
         """Built on demand: only frames whose answers are late need it."""
-        if self._layout.update(self.items):
-            replace(self.layout_slots, self._layout.slots.astype(np.int32))
+        if self._layout.update(self.batching):
+            replace(self.layout_slots, self.batching.entries(self._layout.slots))
         return self._layout
 
     def release(self) -> None:
         self._context.unshare(MeshPrograms)
-        parts: list[Releasable] = [self.geometry, self.textures, self.records, self.data]
+        parts: list[Releasable] = [self.geometry, self.textures, self.albums, self.records, self.data]
         parts += [self.layout_slots, self.picked_slots, self.commands, *self._game_programs.values()]
         for part in parts:
             part.release()
@@ -76,7 +78,8 @@ class Resources:
             for style in styles
             if style.kind in (MESH, BLENDED_MESH)
         }
-        self._fixed_textures = {style.texture for style in styles if style.texture}
+        self.albums.update(dict.fromkeys(style.texture for style in styles if style.texture and not style.shader))
+        self.batching.update(self.albums.places)
         self._follow_textures()
         self.reach = max((style.reach for style in styles), default=0.0)
         self.foreign = any(style.foreign for style in styles)
@@ -85,4 +88,4 @@ class Resources:
         self._styles_version = styles.version
 
     def _follow_textures(self) -> None:
-        self.textures.update(self._fixed_textures.union(*map(textures_of, self._shaded)))
+        self.textures.update({texture for style in self._shaded for texture in textures_of(style)})

@@ -11,8 +11,9 @@ import numpy as np
 
 from ..scene.arrays import NOTHING, Array, ranges, run_lengths, run_starts
 from ..scene.bvh import OBJECTS
-from ..scene.items import Items
+from .batching import Batching
 
+RANK_BITS = 14  # gates and ranks are below 2 to this power
 LARGEST_PICKED_NODE = 32
 SMALLEST_LAID_OUT_TREE = 512  # smaller trees change often, and are cheap to pick from
 
@@ -25,23 +26,22 @@ class Runs(NamedTuple):
     length: Array
 
 
-def batched(items: Items, slots: Array, gates: Array, rank: Array | None = None) -> tuple[Array, Runs]:
-    """Sorts by state, gate, `rank` and mesh; returns the slots in that order, and their runs.
+def batched(batching: Batching, slots: Array, gates: Array, rank: Array | None = None) -> tuple[Array, Runs]:
+    """Sorts by state, `rank` or else gate, and mesh; returns the slots in that order, and their runs.
 
     The order of two items does not depend on the others, so surfaces that tie in depth look the
     same whatever else is culled.
     """
-    state, mesh = items.state[slots], items.mesh[slots]
-    key = state * (gates.max() + 1) + gates
-    if rank is not None:
-        key = key * (int(rank.max()) + 1) + rank
-    order = ((key * items.meshes.limit + mesh) * items.used + slots).argsort()
-    return in_sequence(items, slots[order], gates[order])
+    items = batching.items
+    key = (batching.states(slots).astype(np.int64) << RANK_BITS) + (gates if rank is None else rank)
+    order = ((key * items.meshes.limit + items.mesh[slots]) * items.used + slots).argsort()
+    return in_sequence(batching, slots[order], gates[order])
 
 
-def in_sequence(items: Items, slots: Array, gates: Array) -> tuple[Array, Runs]:
+def in_sequence(batching: Batching, slots: Array, gates: Array) -> tuple[Array, Runs]:
     """Joins neighbours only, for items whose order matters."""
-    state, mesh = items.state[slots], items.mesh[slots]
+    items = batching.items
+    state, mesh = batching.states(slots), items.mesh[slots]
     first = run_starts((gates * (2 * items.styles.limit) + state) * items.meshes.limit + mesh)
     return slots, Runs(gates[first], state[first], mesh[first], first, run_lengths(first, len(slots)))
 
@@ -55,13 +55,13 @@ class Layout:
         self._codes = self._batches = NOTHING
         self._state = self._mesh = NOTHING
         self._outdated, self._version = NOTHING, 0  # positions that have changed since that version
-        self._source: list[tuple[int, int]] = []
+        self._source: list[tuple[int, int, int]] = []
 
-    def update(self, items: Items) -> bool:
+    def update(self, batching: Batching) -> bool:
         """Returns whether `slots` changed."""
-        bvh = items.bvh
+        items, bvh = batching.items, batching.items.bvh
         trees = [tree for tree in bvh.trees if tree.size >= SMALLEST_LAID_OUT_TREE]
-        source = [(tree.first_inner, tree.regrouped) for tree in trees]
+        source = [(tree.first_inner, tree.regrouped, batching.version) for tree in trees]
         if source == self._source:
             edits = (position for tree in trees for position, version in tree.edits.items() if version > self._version)
             self._outdated = np.sort(np.fromiter(edits, np.intp))
@@ -72,7 +72,7 @@ class Layout:
         positions = ranges(self._edges[:, 0], self._edges[:, 1] - self._edges[:, 0])
         positions = positions[bvh.load[bvh.order[positions], OBJECTS] > 0]
         slots = bvh.order[positions]
-        batch = items.state[slots].astype(np.int64) * items.meshes.limit + items.mesh[slots]
+        batch = batching.states(slots).astype(np.int64) * items.meshes.limit + items.mesh[slots]
         self._codes = np.sort(batch * end + positions)
         batch, positions = np.divmod(self._codes, end)
         self.slots = bvh.order[positions]

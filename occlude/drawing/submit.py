@@ -1,6 +1,7 @@
 """Issues the GL calls for runs of meshes."""
 
 import struct
+from itertools import pairwise
 from time import perf_counter
 
 import moderngl
@@ -9,7 +10,7 @@ import numpy as np
 from ..gl import enums as GL
 from ..gl.context import Context
 from ..gl.state import ALL_CHANNELS
-from ..scene.arrays import Array, run_lengths, run_starts
+from ..scene.arrays import Array, run_starts
 from ..scene.material import Light
 from ..scene.style import Style
 from ..scene.view import View
@@ -45,40 +46,41 @@ class Submitter:
         }
 
     def stream(self, slots: Array, runs: Runs, names: list[int]) -> None:
-        replace(self._resources.picked_slots, slots.astype(np.int32))
+        replace(self._resources.picked_slots, self._resources.batching.entries(slots))
         self.submit(self._resources.picked_slots, runs, names)
 
     def submit(self, slots: moderngl.Buffer, runs: Runs, names: list[int]) -> None:
         """Draws `runs` in order, each under the query `names[gate]`, or outright where that is 0."""
         context, resources, api = self._context, self._resources, self._context.api
-        commands = resources.geometry.commands[runs.mesh]
+        commands = resources.geometry.commands.take(runs.mesh, axis=0)
         commands[:, INSTANCE_COUNT], commands[:, FIRST_INSTANCE] = runs.length, runs.first
         firsts = run_starts(runs.gate * len(resources.items.kinds) + runs.state)
-        calls = np.array([runs.gate[firsts], runs.state[firsts], firsts, run_lengths(firsts, len(commands))]).T.tolist()
-        if context.multi_draw:
+        predicates = map(names.__getitem__, runs.gate[firsts].tolist())
+        calls = zip(runs.state[firsts].tolist(), predicates, pairwise([*firsts.tolist(), len(commands)]), strict=True)
+        if multi_draw := context.multi_draw:
             replace(resources.commands, commands)
             context.state.indirect_buffer.set(resources.commands.glo)
         else:
             rows = commands.tolist()
         self._bind(slots)
-        self._stats.draw_calls += len(calls) if context.multi_draw else len(commands)
+        self._stats.draw_calls += len(firsts) if multi_draw else len(commands)
 
         begin, end = api.BeginConditionalRender, api.EndConditionalRender
         current_name, current_state, mode = 0, -1, 0
         started = perf_counter()
         try:
-            for gate, state, first, count in calls:
-                if names[gate] != current_name:
+            for state, name, (first, last) in calls:
+                if name != current_name:
                     if current_name:
                         end()
-                    if current_name := names[gate]:
-                        begin(current_name, GL.QUERY_WAIT)
+                    if current_name := name:
+                        begin(name, GL.QUERY_WAIT)
                 if state != current_state:
                     current_state, mode = state, self._apply(state)
-                if context.multi_draw:
-                    api.MultiDrawElementsIndirect(mode, GL.UNSIGNED_INT, 20 * first, count, 0)
+                if multi_draw:
+                    api.MultiDrawElementsIndirect(mode, GL.UNSIGNED_INT, 20 * first, last - first, 0)
                 else:
-                    self._draw_each(mode, rows[first : first + count])
+                    self._draw_each(mode, rows[first:last])
         finally:
             if current_name:
                 end()
@@ -97,7 +99,7 @@ class Submitter:
         """GL 3.3 has no base instance, so the attribute is moved to each run's first slot."""
         point, draw = self._context.api.VertexAttribIPointer, self._context.api.DrawElementsInstancedBaseVertex
         for index_count, instance_count, first_index, base_vertex, first_instance in commands:
-            point(SLOT_LOCATION, 1, GL.INT, 0, 4 * first_instance)
+            point(SLOT_LOCATION, 1, GL.UNSIGNED_INT, 0, 4 * first_instance)
             draw(mode, index_count, GL.UNSIGNED_INT, 4 * first_index, instance_count, base_vertex)
 
     def _bind(self, slots: moderngl.Buffer) -> None:
@@ -105,7 +107,7 @@ class Submitter:
         self._context.reset_pipeline()
         state.vertex_array.set(self._resources.geometry.vertex_array)
         api.BindBuffer(GL.ARRAY_BUFFER, slots.glo)
-        api.VertexAttribIPointer(SLOT_LOCATION, 1, GL.INT, 0, None)
+        api.VertexAttribIPointer(SLOT_LOCATION, 1, GL.UNSIGNED_INT, 0, None)
         self._resources.records.bind()
         state.color_masks[0].set(ALL_CHANNELS)
         strict, loose = (GL.GREATER, GL.GEQUAL) if self._view.nearer_is_greater else (GL.LESS, GL.LEQUAL)
@@ -145,7 +147,10 @@ class Submitter:
             state.blend_factors[0].set(factors)
             state.blend_equations[0].set((GL.FUNC_ADD, GL.FUNC_ADD))
         if style.texture is not None:
-            state.texture(IMAGE_UNIT, GL.TEXTURE_2D).set(resources.textures.names[style.texture])
+            if style.shader:
+                state.texture(IMAGE_UNIT, GL.TEXTURE_2D).set(resources.textures.names[style.texture])
+            else:
+                state.texture(IMAGE_UNIT, GL.TEXTURE_2D_ARRAY).set(resources.albums.places[style.texture][0])
             state.sampler(IMAGE_UNIT).set(0)
         if style.mode == "points":
             state.switch(GL.PROGRAM_POINT_SIZE).set(1)

@@ -5,6 +5,7 @@ from ..gl import enums as GL
 from ..gl.context import Context
 from ..scene.arrays import Array
 from ..scene.items import Items
+from .batching import SLOT_BITS
 from .buffers import patch_rows
 
 
@@ -34,8 +35,8 @@ class Table:
 
     def _upload_all(self, rows: Array, used: int) -> None:
         api = self._context.api
-        if used > (limit := api.integer(GL.MAX_TEXTURE_BUFFER_SIZE) * 16 // rows[0].nbytes):
-            raise ContextError(f"{used - 1} objects are over this driver's limit of {limit - 1}")
+        if used > (limit := min(api.integer(GL.MAX_TEXTURE_BUFFER_SIZE) * 16 // rows[0].nbytes, 2**SLOT_BITS)):
+            raise ContextError(f"{used - 1} objects are over the limit of {limit - 1} on this driver")
         self._buffer.orphan(rows[:limit].nbytes)
         self._buffer.write(rows[:used])
         self.bind()

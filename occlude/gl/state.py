@@ -75,7 +75,7 @@ class State:
             for name, face in ((GL.STENCIL_WRITEMASK, GL.FRONT), (GL.STENCIL_BACK_WRITEMASK, GL.BACK))
         ]
         self.unpacking = self._pixel_store(
-            GL.UNPACK_ALIGNMENT, GL.UNPACK_ROW_LENGTH, GL.UNPACK_SKIP_ROWS, GL.UNPACK_SKIP_PIXELS
+            GL.UNPACK_ALIGNMENT, GL.UNPACK_ROW_LENGTH, GL.UNPACK_SKIP_ROWS, GL.UNPACK_SKIP_PIXELS, GL.UNPACK_SKIP_IMAGES
         )
         self.storage_buffer = self._buffer(GL.SHADER_STORAGE_BUFFER, GL.SHADER_STORAGE_BUFFER_BINDING)
         self.copy_buffer = self._buffer(GL.COPY_WRITE_BUFFER, GL.COPY_WRITE_BUFFER_BINDING)

@@ -44,7 +44,7 @@ def snapshot(driver):
     active = int(read(GL.ACTIVE_TEXTURE)[0])
     for unit in (*range(8), driver.ctx.default_texture_unit):
         driver.call("glActiveTexture", GL.TEXTURE0 + unit)
-        for name in (GL.TEXTURE_BINDING_2D, GL.TEXTURE_BINDING_BUFFER, GL.SAMPLER_BINDING):
+        for name in (GL.TEXTURE_BINDING_2D, GL.TEXTURE_BINDING_2D_ARRAY, GL.TEXTURE_BINDING_BUFFER, GL.SAMPLER_BINDING):
             state[hex(name), unit] = read(name)
     driver.call("glActiveTexture", active)
     integers = (ctypes.c_int * 4)()
@@ -85,11 +85,11 @@ def set_hostile_state(driver):
         call("glBindBufferRange", GL.SHADER_STORAGE_BUFFER, 3, buffer.glo, ctypes.c_void_p(256), ctypes.c_void_p(64))
     for unit in (0, 1, 2, 5):
         call("glActiveTexture", GL.TEXTURE0 + unit)
-        for target in (GL.TEXTURE_2D, GL.TEXTURE_BUFFER):
+        for target in (GL.TEXTURE_2D, GL.TEXTURE_2D_ARRAY, GL.TEXTURE_BUFFER):
             call("glBindTexture", target, driver.create("glGenTextures"))
         call("glBindSampler", unit, sampler := driver.create("glGenSamplers"))
         call("glSamplerParameteri", sampler, GL.TEXTURE_MAG_FILTER, GL.NEAREST)
-    for name, value in {GL.UNPACK_ALIGNMENT: 8, GL.UNPACK_ROW_LENGTH: 7, GL.UNPACK_SKIP_ROWS: 2}.items():
+    for name, value in {GL.UNPACK_ALIGNMENT: 8, GL.UNPACK_ROW_LENGTH: 7, GL.UNPACK_SKIP_ROWS: 2, GL.UNPACK_SKIP_IMAGES: 1}.items():
         call("glPixelStorei", name, value)
     for name, switch in SWITCHES.items():
         harmless = name in ("DEPTH_TEST", "SCISSOR_TEST", "STENCIL_TEST", "DITHER", "TEXTURE_CUBE_MAP_SEAMLESS")

@@ -1,4 +1,4 @@
-uniform sampler2D occlude_texture;
+uniform sampler2DArray occlude_texture;
 uniform float alpha_cutoff;
 uniform float screen_handedness;  // -1 where the view or the window's origin mirrors the picture
 
@@ -10,7 +10,7 @@ flat in int slot;
 flat in vec2 depth_limits;
 #endif
 #if TEXTURED
-in vec2 texture_position;
+in vec3 texture_position;
 #endif
 #if FLAT
 in vec3 place;

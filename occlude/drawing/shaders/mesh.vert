@@ -9,7 +9,7 @@ flat out int slot;
 flat out vec2 depth_limits;
 #endif
 #if TEXTURED
-out vec2 texture_position;
+out vec3 texture_position;
 #endif
 #if FLAT
 out vec3 place;
@@ -37,7 +37,7 @@ void main() {
     color *= vertex_color;
 #endif
 #if TEXTURED
-    texture_position = uv;
+    texture_position = vec3(uv, occlude_entry >> 24);
 #endif
 #if FLAT
     place = occlude_from_camera(position);

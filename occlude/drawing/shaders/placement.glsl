@@ -13,7 +13,8 @@ layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;  // for lines, the other end
 layout(location = 2) in vec2 uv;
 layout(location = 3) in vec4 vertex_color;
-layout(location = 4) in int occlude_slot;
+layout(location = 4) in uint occlude_entry;  // the page of its texture in the top byte
+#define occlude_slot int(occlude_entry & 0xffffffu)
 
 invariant gl_Position;
 

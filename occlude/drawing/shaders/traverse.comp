@@ -5,8 +5,8 @@ const uint THREADS = 256u;
 
 layout(std430, binding = 1) readonly buffer Boxes { double boxes[]; };
 layout(std430, binding = 2) readonly buffer Children { ivec4 children[]; };
-// Per slot, its rank (or -1 if it is not drawn here) and its state. Per rank, the slot. Per batch,
-// its first word of ranks and its mesh's triangles.
+// Per slot, its rank (or -1 if it is not drawn here) and its state. Per rank, the slot and page. Per
+// batch, its first word of ranks and its mesh's triangles.
 layout(std430, binding = 3) readonly buffer Ranks { int ranks[]; };
 layout(std430, binding = 4) readonly buffer Frame {
     vec4 rows[38];  // View.for_shaders
