@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from timeit import timeit
 from unittest.mock import patch
 
 import moderngl
@@ -22,6 +23,9 @@ class Meter:
 
     def __init__(self) -> None:
         self.calls, self.seconds = 0, 0.0
+        count, timed = 100_000, self.wrapped(max)
+        outside = timeit(lambda: timed(0, 0), number=count) - timeit(lambda: 0, number=count) - self.seconds
+        self.overhead = outside / count  # what metering a call adds to the time outside it
 
     def wrapped(self, function: Callable) -> Callable:
         clock = time.perf_counter
@@ -55,7 +59,9 @@ def own_share(bench: Bench, work: Workload, scene: occlude.Scene, engine: str) -
                 for view in work.views:
                     meter.calls, meter.seconds = 0, 0.0
                     bench.frame(renderer.draw, view, projection)
-                    passes[-1].append((bench.result.cpu_ms - meter.seconds * 1e3, meter.calls))
+                    passes[-1].append(
+                        (bench.result.cpu_ms - (meter.seconds + meter.calls * meter.overhead) * 1e3, meter.calls)
+                    )
     milliseconds, calls = np.min(passes, axis=0)[WARM_UP:].mean(axis=0)
     return f"{milliseconds:.2f} ({calls:,.0f})"
 

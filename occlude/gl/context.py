@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 import moderngl
 
 from ..errors import ContextError, NoDepthError
-from ..scene.view import Target
+from ..scene.lens import Target
 from . import enums as GL
 from .api import Api
 from .state import State

@@ -7,6 +7,7 @@ import numpy as np
 from . import boxes
 from .arrays import Array, grown
 from .bvh import COST, OBJECTS, TRIANGLES, Bvh
+from .matrices import mirrors
 from .mesh import Mesh
 from .registry import Registry
 from .style import Style
@@ -113,7 +114,7 @@ class Items:
         records[:12].reshape(3, 4, -1)[:] = columns.transpose(1, 0, 2)
         records[12:] = columns[3] - records[3:12:4]
         self.records.reshape(-1, 16)[slots, :15] = records.T
-        if len(flipped := slots[self.state[slots] & 1 != _mirrors(columns)]):
+        if len(flipped := slots[self.state[slots] & 1 != mirrors(columns[:3])]):
             self.state[flipped] ^= 1
             self.grouping_version += 1
             self.bvh.regroup(flipped)
@@ -153,9 +154,3 @@ class Items:
         for name in ("mesh", "state", "owner", "records", "data"):
             setattr(self, name, grown(getattr(self, name), capacity))
         self.bvh.reserve(capacity)
-
-
-def _mirrors(columns: Array) -> Array:
-    """Whether each determinant is negative; `np.linalg.det` is several times slower."""
-    (a, b, c), (d, e, f), (g, h, i) = columns[:3]
-    return a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g) < 0

@@ -1,5 +1,7 @@
 """Checks on the matrices that users pass in. All are row-vector: the translation is in row 3."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -50,6 +52,12 @@ def inverse(matrices: Array, what: str) -> Array:
         return np.linalg.inv(matrices)
     except np.linalg.LinAlgError:
         raise ValueError(f"{what} is singular: it has no inverse") from None
+
+
+def mirrors(rows: Any) -> Any:
+    """Whether the determinant of 3x3 numbers, or arrays, is negative; `np.linalg.det` is several times slower."""
+    (a, b, c), (d, e, f), (g, h, i) = rows
+    return a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g) < 0
 
 
 def _square(value: ArrayLike, what: str) -> Array:

@@ -4,6 +4,7 @@ Everything is done on padded boxes, so that no rounding in the GPU can put a fra
 object outside, or in front of, the box that stands for it.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,27 +12,18 @@ from numpy.typing import ArrayLike
 
 from .arrays import NOTHING, Array
 from .boxes import ROUNDING, centres
-from .matrices import affine, inverse, projective
+from .lens import Target, lens_of
+from .matrices import affine, inverse, mirrors, projective
 
 # GL snaps vertices to a sixteenth of a pixel or finer, and so moves box and object by half of that each.
 SNAP = 1 / 16
-_SCREEN_CORNERS = np.array([[-1, -1, 0, 1], [1, -1, 0, 1], [-1, 1, 0, 1], [1, 1, 0, 1]], float)
+_IDENTITY = np.eye(7)
+_TO_SIDES = np.c_[np.eye(3), np.eye(3), np.zeros(3)]  # from a number for each axis to one for each side
 _GIRTH = np.array([[1, 1, 1, 1, 1, 1, 1e-30]])  # never 0, so that it can divide
 # From (-low, high) to the eight corners; bits 2, 1 and 0 of a corner's number choose x, y and z.
 _TO_CORNERS = np.array(
     [np.eye(6)[axis + 3] if corner >> (2 - axis) & 1 else -np.eye(6)[axis] for corner in range(8) for axis in range(3)]
 ).T
-
-
-class Target(NamedTuple):
-    """What the host's GL state says about the way from clip space to the depth buffer."""
-
-    width: int
-    height: int
-    zero_to_one: bool = False  # glClipControl
-    range_flipped: bool = False  # glDepthRange(1, 0)
-    tests_greater: bool = False  # glDepthFunc
-    upside_down: bool = False  # glClipControl
 
 
 class Sighting(NamedTuple):
@@ -92,37 +84,42 @@ class View:
     ) -> None:
         self.view, self.projection = affine(view, "view"), projective(projection, "projection")
         self.target = target
-        self.origin = inverse(self.view, "view")[3, :3]
-        self.matrix = self.projection.copy()
-        self.matrix[:3] = self.view[:3, :3] @ self.projection[:3]
-        x, y, z, w = self.matrix.T
-        self.perspective = bool(w[:3].any())
-        from_clip = inverse(self.matrix, "projection")
-        if self.perspective:
-            reversed_z = bool(from_clip[2, 3] > 0)
-        else:  # a reversed orthographic matrix could as well be a left-handed one
-            reversed_z = target.tests_greater != target.range_flipped and bool(self.projection[2, 2] > 0)
-        self.nearer_is_greater = reversed_z != target.range_flipped
-        self.clockwise = bool(np.linalg.det(self.matrix) > 0) != reversed_z
-        near, far = (z if target.zero_to_one else w + z), w - z
-        if reversed_z:
-            near, far = far, near
-        self.forward = near[:3] / np.linalg.norm(near[:3])
+        to_world = inverse(self.view, "view")
+        self.origin, to_world = to_world[3, :3], to_world[:3, :3]
+        turn = self.view.copy()
+        turn[3, :3] = 0
+        world_error = depth_error = 0.0
+        if absolute:
+            world_error = sum(map(abs, self.origin.tolist())) * ROUNDING
+            depth_error = world_error * max(map(abs, (turn[:3] @ self.projection[:, 2]).tolist()))
+            depth_error = depth_error and 2.0 ** math.frexp(depth_error)[1]  # rounded up, so that lenses recur
+        lens = lens_of(self.projection.tobytes(), target, depth_error)
+        self.perspective, self.nearer_is_greater = lens.perspective, lens.reversed_z != target.range_flipped
+        self.clockwise = lens.clockwise != mirrors(turn[:3, :3].tolist())
+        columns = turn @ lens.columns
+        self.matrix, self.box_matrix, planes = columns[:, :4], columns[:, 4:8], columns[:, 8:].T
+        planes[6::2] /= math.hypot(*planes[8, :3].tolist())
+        self._planes, self.forward, reaches = planes[:7], planes[8, :3], _reach(planes)
 
-        # Depth is rounded in clip space too, where no padding in the world can make up for it.
-        slack = w * ROUNDING
-        world_error = float(np.abs(self.origin).sum()) * ROUNDING if absolute else 0.0
-        slack[3] += world_error * np.abs(z[:3]).max()
-        self.box_matrix = self.matrix.copy()
-        self.box_matrix[:, 2] += slack if reversed_z else -slack
+        # On (box, 1): the frustum, depth, girth, and then the seven tests of touching the near window.
+        self._rows = np.concatenate([reaches[:6], -reaches[6:7], _GIRTH, reaches[6:7], _IDENTITY[:6]])
+        if lens.window is None:
+            self._rows[9:, 6] = 1e300
+        else:
+            corners = lens.window @ to_world
+            self._rows[9:, 6] = window = np.concatenate([corners, -corners], axis=1).max(axis=0)
+            world_error += 4 * ROUNDING * max(map(abs, window.tolist()))
 
-        window = _near_window(x, y, w, near, slack)
-        pixel = np.abs(from_clip[0, :3]) * (2 / target.width) + np.abs(from_clip[1, :3]) * (2 / target.height)
-        beyond_near = (2 * slack - near) / np.linalg.norm(near[:3])
-        self._planes = np.array([w + x, w - x, w + y, w - y, near + slack, far + slack, beyond_near])
-        self._overlap = np.eye(6, 7)
-        self._overlap[:, 6] = 1e300 if window is None else window
-        self._use_padding(self._padding(w, pixel * reach + pixel.max() * SNAP, window, world_error))
+        # The padding leads from (box, 1) to (padded box, 1), both around the origin. A vertex of an
+        # object in view is no farther off than the object's size, plus its depth, plus the size of
+        # the near window; the frustum's widening is dwarfed by the pixel term.
+        pixel = np.abs(lens.pixel @ to_world).sum(axis=0)
+        spread = (pixel * reach + max(pixel.tolist()) * SNAP) @ _TO_SIDES  # for each unit of clip-space w
+        rounding = (reaches[8] + 1) * ROUNDING
+        rounding[6] = world_error
+        padding = spread[:, None] * reaches[7] + _IDENTITY
+        padding[:6] += rounding
+        self._use_padding(padding)
 
     def grow_boxes(self, margin: float, per_depth: float) -> None:
         """Pads all boxes from now on by `margin`, and by `per_depth` for each unit of their depth."""
@@ -131,27 +128,13 @@ class View:
 
     def for_shaders(self) -> Array:
         """(19, 8) float32 rows that act on (box around the origin, 1, 0): the 13 tests of `sight`, then the padding."""
-        rows = np.concatenate([_reach(self._planes), self._overlap, np.eye(6, 7)]) @ self._local_padding
+        rows = np.concatenate([self._rows[:6], self._rows[8:], _IDENTITY[:6]]) @ self._local_padding
         return np.pad(np.minimum(rows, 1e30), ((0, 0), (0, 1))).astype(np.float32)
 
     def _use_padding(self, padding: Array) -> None:
         self._local_padding, self._padded = padding, (padded := padding.copy())
         padded[:, 6] += (padding[:, :3] - padding[:, 3:6]) @ self.origin
-        reach = _reach(self._planes)
-        self._tests = np.concatenate([reach[:6], -reach[6:], _GIRTH, reach[6:], self._overlap]) @ padded
-
-    def _padding(self, w: Array, spread: Array, window: Array | None, error: float) -> Array:
-        """The 7x7 matrix from (box, 1) to (padded box, 1), both around the origin.
-
-        `spread` is the padding on each axis for each unit of clip-space w.
-        """
-        # A vertex of an object in view is no farther off than the object's size, plus its depth,
-        # plus the size of the near window; the frustum's widening is dwarfed by the pixel term.
-        greatest_w, rounding = _reach(np.array([w, [*self.forward * ROUNDING, 0]]))
-        rounding[:6] += ROUNDING
-        rounding[6] += error + (0 if window is None else 4 * ROUNDING * np.abs(window).max())
-        pad = np.concatenate([spread, spread])[:, None] * greatest_w + rounding
-        return np.eye(7) + np.vstack([pad, np.zeros(7)])
+        self._tests = self._rows @ padded
 
     def sight(self, nodes: Array, boxes: Array) -> Sighting:
         """Those of `nodes` that are in the frustum; `boxes` is indexed by node."""
@@ -195,16 +178,3 @@ def _reach(planes: Array) -> Array:
     rows = np.concatenate([-planes[:, :3], planes], axis=1)
     np.maximum(rows[:, :6], 0, out=rows[:, :6])
     return rows
-
-
-def _near_window(x: Array, y: Array, w: Array, near: Array, slack: Array) -> Array | None:
-    """(high, -low) of the part of the near plane that is on screen; None if that has no end.
-
-    A ray through a box that stays clear of this enters it by a front face that is not clipped.
-    """
-    frames = np.array([[x, y, near + slack, w], [x, y, near - 2 * slack, w]]).transpose(0, 2, 1)
-    corners = (_SCREEN_CORNERS @ inverse(frames, "projection")).reshape(8, 4)
-    if corners[:, 3].min() <= 0:
-        return None
-    corners = corners[:, :3] / corners[:, 3:]
-    return np.concatenate([corners.max(axis=0), -corners.min(axis=0)])

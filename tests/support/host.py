@@ -89,7 +89,12 @@ def set_hostile_state(driver):
             call("glBindTexture", target, driver.create("glGenTextures"))
         call("glBindSampler", unit, sampler := driver.create("glGenSamplers"))
         call("glSamplerParameteri", sampler, GL.TEXTURE_MAG_FILTER, GL.NEAREST)
-    for name, value in {GL.UNPACK_ALIGNMENT: 8, GL.UNPACK_ROW_LENGTH: 7, GL.UNPACK_SKIP_ROWS: 2, GL.UNPACK_SKIP_IMAGES: 1}.items():
+    for name, value in {
+        GL.UNPACK_ALIGNMENT: 8,
+        GL.UNPACK_ROW_LENGTH: 7,
+        GL.UNPACK_SKIP_ROWS: 2,
+        GL.UNPACK_SKIP_IMAGES: 1,
+    }.items():
         call("glPixelStorei", name, value)
     for name, switch in SWITCHES.items():
         harmless = name in ("DEPTH_TEST", "SCISSOR_TEST", "STENCIL_TEST", "DITHER", "TEXTURE_CUBE_MAP_SEAMLESS")
