@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..scene.arrays import Array
+from ..scene.arrays import NOTHING, Array
 from ..scene.bvh import COST, Bvh
 from ..scene.view import NONE_SEEN, Sighting, View
 from .cut import Cut
@@ -20,7 +20,7 @@ LEAK_FLOOR = 20_000  # no node need be split below this
 BLIND_SPLIT_STAKE, MOST_BLIND_NODES = 6000, 768
 FIRST_WAVE = 64  # untested nodes
 OCCLUDER = 8  # times the usual area for its cost
-OCCLUDERS_FIRST_STAKE = 12 * ROUND_COST
+OCCLUDERS_FIRST_STAKE = 6 * ROUND_COST
 MATURE = 64  # frames hidden, beyond which a node is no less likely to appear
 CUT_PARALLAX = 0.25  # a jump of this share of the typical distance in view is a camera cut
 
@@ -167,6 +167,18 @@ class Planner:
         order = ((kind << 32) + self._bvh.start[nodes]).argsort()
         query = np.concatenate([[0], np.ones(len(probes)), weight[order]])[:-1].cumsum().astype(np.intp)
         return Tests(np.concatenate([probes, nodes[order]]), query, np.bincount(query), len(probes), cut.frame)
+
+    def follow_up(self, passed: Array) -> tuple[Array, Array]:
+        """Of nodes that have passed in this frame, those to draw, and what is worth a closer test."""
+        cost = self._bvh.load[passed, COST]
+        if cost.sum() > ROUND_COST:
+            is_open = self.cut.is_open[passed]
+            closer = (cost > QUERY_COST) & ~(is_open & (passed > 0))
+            if cost @ closer > ROUND_COST:
+                return passed[~closer], np.concatenate(
+                    [passed[closer & ~is_open], self._bvh.below(passed[closer & is_open])]
+                )
+        return passed, NOTHING
 
     def learn(self, tests: Tests, passed_queries: Array) -> None:
         cut, self._answered_at = self.cut, tests.frame

@@ -13,14 +13,13 @@ from ..gl.context import Context
 from ..gl.ring import Batch, Ring
 from ..scene.arrays import NOTHING, Array
 from ..scene.bvh import COST, Bvh
-from ..scene.view import Sighting, View
+from ..scene.view import NONE_SEEN, Sighting, View
 from ..stats import FrameStats
 from .backoff import NEGLIGIBLE, Backoff
 from .baselines import FrustumEngine, in_frustum
 from .engine import States
 from .lag import Lag
 from .planner import FIRST_WAVE, Planner, Tests
-from .prices import QUERY_COST, ROUND_COST
 
 MOST_QUERIES_PER_FRAME = 8192
 MOST_ROUNDS = 32
@@ -106,12 +105,12 @@ class QueryEngine(FrustumEngine):
             # Probes go with the last wave, when there is most to hide behind.
             now, probes = (NOTHING, probes) if len(waiting.nodes) else (probes, NOTHING)
             tests = planner.tests(wave.nodes, now)
-            again = self._poll_or_predicate(tests, self._issue(tests, view, stats), painter, view, stats)
+            passed, again = self._poll_or_predicate(tests, self._issue(tests, view, stats), painter, view, stats)
+            found = view.sight(self._bvh.leaves(passed), self._bvh.boxes) if len(passed) else NONE_SEEN
             if len(again):
                 waiting = waiting.plus(planner.sight(again, view))
-            if len(waiting.nodes):
-                opened, waiting = planner.refine(waiting, view)
-                painter.draw(opened)
+            opened, waiting = planner.refine(waiting, view)
+            painter.draw(found.plus(opened))
             wave_size = wave_size * 2 if planner.late else wave_size * 5 // 4
         if len(waiting.nodes):  # out of queries or of rounds
             planner.cut.hidden_since[waiting.nodes] = 0
@@ -170,8 +169,11 @@ class QueryEngine(FrustumEngine):
 
         return self._query(tests.nodes, tests.counts, learn, view, stats)
 
-    def _poll_or_predicate(self, tests: Tests, gates: Gates, painter: Brush, view: View, stats: FrameStats) -> Array:
-        """Draws the tested nodes, or leaves them to the GPU. Returns those that need another test."""
+    def _poll_or_predicate(
+        self, tests: Tests, gates: Gates, painter: Brush, view: View, stats: FrameStats
+    ) -> tuple[Array, Array]:
+        """Returns the tested nodes that are to be drawn, and those that need another test. Without
+        an answer, it leaves them to the GPU."""
         planner = self._planner
         nodes, queries = tests.nodes[tests.probes :], tests.query[tests.probes :]
         if not planner.late or self._ring.frame % RETRY_PERIOD == 0:
@@ -180,28 +182,16 @@ class QueryEngine(FrustumEngine):
             stats.predicate_ms += (perf_counter() - started) * 1e3
             was_late, planner.late = planner.late, not gates.answered()
             if not planner.late:
-                return self._follow_up(nodes[gates.batch.passed[queries]], painter, view)
+                return planner.follow_up(nodes[gates.batch.passed[queries]])
             if not was_late:
-                return nodes  # they were grouped too boldly to be predicated
+                return NOTHING, nodes  # they were grouped too boldly to be predicated
         if self._lag:
             doubtful = ~self._lag.trusted(nodes, view)
             nodes, queries = nodes[doubtful], queries[doubtful]
         if len(nodes):
             painter.draw_gated(nodes, queries, gates)
             self._predicated.append(nodes)
-        return NOTHING
-
-    def _follow_up(self, passed: Array, painter: Brush, view: View) -> Array:
-        """Draws what is not worth a closer test, and returns the nodes that are."""
-        if not len(passed):
-            return NOTHING
-        bvh = self._bvh
-        cost, is_open = bvh.load[passed, COST], self._planner.cut.is_open[passed]
-        closer = (cost > QUERY_COST) & ~(is_open & (passed > 0))
-        if cost[closer].sum() <= ROUND_COST:
-            closer[:] = False
-        painter.draw(view.sight(bvh.leaves(passed[~closer]), bvh.boxes))
-        return np.concatenate([passed[closer & ~is_open], bvh.below(passed[closer & is_open])])
+        return NOTHING, NOTHING
 
     def _learn(self, answered: list[Batch]) -> None:
         for batch in answered:

@@ -69,10 +69,10 @@ class BoxDrawer:
 
 def set_box_state(context: Context, view: View, program: Program, vertex_array: int) -> None:
     state = context.state
-    context.reset_pipeline()
+    context.reset_pipeline(view.target)
     program.use({"box_matrix": view.box_matrix.astype(np.float32).tobytes()})
     state.vertex_array.set(vertex_array)
-    for mask in state.color_masks:
+    for mask in state.color_masks[: view.target.outputs]:
         mask.set(0)
     state.depth_mask.set(0)
     state.depth_function.set(GL.GEQUAL if view.nearer_is_greater else GL.LEQUAL)

@@ -53,6 +53,8 @@ class Painter:
         self._deferred: list[_Deferred] = []
 
     def draw(self, seen: Sighting) -> None:
+        if not len(seen.nodes):
+            return
         if self.resources.ranged:
             seen = seen.where(self._items.in_range(seen.nodes, self._view.origin))
         if self._only_meshes:

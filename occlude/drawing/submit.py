@@ -104,7 +104,7 @@ class Submitter:
 
     def _bind(self, slots: moderngl.Buffer) -> None:
         api, state = self._context.api, self._context.state
-        self._context.reset_pipeline()
+        self._context.reset_pipeline(self._view.target)
         state.vertex_array.set(self._resources.geometry.vertex_array)
         api.BindBuffer(GL.ARRAY_BUFFER, slots.glo)
         api.VertexAttribIPointer(SLOT_LOCATION, 1, GL.UNSIGNED_INT, 0, None)
@@ -136,7 +136,7 @@ class Submitter:
             if resources.data_width:
                 resources.data.bind()
         if resources.foreign:  # a game's shader may write to several attachments
-            for mask in state.color_masks[1:]:
+            for mask in state.color_masks[1 : self._view.target.outputs]:
                 mask.set(ALL_CHANNELS if style.shader else 0)
         state.switch(GL.CULL_FACE).set(not style.double_sided)
         state.front_face.set(GL.CW if mirrored != self._view.clockwise else GL.CCW)

@@ -61,6 +61,7 @@ class Context:
         if api.supports((4, 3), "ES3_compatibility"):
             self._query_targets.append(GL.ANY_SAMPLES_PASSED_CONSERVATIVE)
         self._switched_off = [self.state.switch(capability) for capability in _SWITCHED_OFF]
+        self._later_outputs = range(len(self.state.color_masks) - 1, 0, -1)
         self._users = 0
         self._unreleased: list[Callable[[], None]] = []
         self._pipeline_is_set = False
@@ -164,6 +165,7 @@ class Context:
                 range_flipped=near > far,
                 tests_greater=api.integer(GL.DEPTH_FUNC) in (GL.GREATER, GL.GEQUAL),
                 upside_down=self.clip_control and api.integer(GL.CLIP_ORIGIN) == GL.UPPER_LEFT,
+                outputs=next((n + 1 for n in self._later_outputs if api.integer(GL.DRAW_BUFFER0 + n)), 1),
             )
         if api.CheckFramebufferStatus(GL.DRAW_FRAMEBUFFER) != GL.FRAMEBUFFER_COMPLETE:
             raise ContextError("no complete framebuffer is bound: bind one with a depth buffer before drawing")
@@ -179,7 +181,7 @@ class Context:
         api = self.api
         return any(api.ask(api.GetQueryiv, target, GL.CURRENT_QUERY) for target in self._query_targets)
 
-    def reset_pipeline(self) -> None:
+    def reset_pipeline(self, target: Target) -> None:
         """Sets the state that meshes and query boxes have in common."""
         if self._pipeline_is_set:
             return
@@ -187,7 +189,8 @@ class Context:
         state = self.state
         for switch in self._switched_off:
             switch.set(0)
-        for mask in (*state.stencil_masks, *state.color_masks[1:]):
+        stencil_masks = state.stencil_masks if state.switch(GL.STENCIL_TEST).get() else ()
+        for mask in (*stencil_masks, *state.color_masks[1 : target.outputs]):
             mask.set(0)
         state.switch(GL.DEPTH_TEST).set(1)
         state.polygon_mode.set(GL.FILL)

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import count, repeat
+from itertools import repeat
 from numbers import Integral
 from typing import Any
 
@@ -55,7 +55,7 @@ class Ring:
         self.latency = 0  # how many frames old the latest answer was
         self._limit = MOST_QUERIES if context.can_query else 0
         self._names: list[int] = []
-        self._free: deque[int] = deque()
+        self._free: list[int] = []
         self._spent: list[int] = []  # answered, but a predicate of this frame may still name them
         self.in_flight: deque[Batch] = deque()
         self._kept_frames: deque[int] = deque()
@@ -93,7 +93,8 @@ class Ring:
             self._free += fresh
         if self.frame not in self._kept_frames and len(self._kept_frames) < self.size:
             self._kept_frames.append(self.frame)
-        batch = Batch([self._free.popleft() for _ in range(count)], self.frame, self.frame in self._kept_frames)
+        batch = Batch(self._free[:count], self.frame, self.frame in self._kept_frames)
+        del self._free[:count]
         try:
             yield batch
         except BaseException:  # some are in flight and some are not, so no poll could vouch for them
@@ -128,5 +129,10 @@ class Ring:
 
     def _read(self, names: list[int]) -> Array:
         results = np.empty(len(names), np.uint32)
-        in_turn(map(self._api.GetQueryObjectuiv, names, repeat(GL.QUERY_RESULT), count(results.ctypes.data, 4)))
+        address = results.__array_interface__["data"][0]
+        in_turn(
+            map(
+                self._api.GetQueryObjectuiv, names, repeat(GL.QUERY_RESULT), range(address, address + results.nbytes, 4)
+            )
+        )
         return results != 0

@@ -21,6 +21,7 @@ class Target(NamedTuple):
     range_flipped: bool = False  # glDepthRange(1, 0)
     tests_greater: bool = False  # glDepthFunc
     upside_down: bool = False  # glClipControl
+    outputs: int = 1  # glDrawBuffers: none from this one on is in use
 
 
 class Lens(NamedTuple):
