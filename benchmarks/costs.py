@@ -69,6 +69,7 @@ def own_share(bench: Bench, work: Workload, scene: occlude.Scene, engine: str) -
 def over_frustum(bench: Bench, work: Workload, engine: str) -> str:
     """The two take turns at going first, frame by frame."""
     scene, projection, times = build_scene(work), perspective(), []
+    first = bench.driver.frame if bench.driver else 0
     with (
         bench,
         occlude.Renderer(scene, bench.ctx, "frustum") as plain,
@@ -77,7 +78,7 @@ def over_frustum(bench: Bench, work: Workload, engine: str) -> str:
         for number, view in enumerate((work.views + work.views[::-1]) * 2):
             turn = 1 if number % 2 else -1
             if bench.driver:
-                bench.driver.frame -= 1  # the pair is one frame to the late driver
+                bench.driver.frame = first + number - (turn == 1)  # as it would be for the culled one alone
             times.append([bench.frame(each.draw, view, projection) for each in (plain, culled)[::turn]][::turn])
     frustum, culling = np.mean(times[WARM_UP:], axis=0)
     return f"{culling / frustum:.3f}"
@@ -93,7 +94,7 @@ def main() -> None:
         scene = build_scene(work)
         print_row(name, *(own_share(bench, work, scene, engine) for bench, engine in rivals))
     print_header("nothing hidden, over frustum", *titles)
-    for side in (7, 50):
+    for side in (7, 20, 50):
         print_row(f"{side * side:,} objects", *(over_frustum(bench, field(side), engine) for bench, engine in rivals))
 
 

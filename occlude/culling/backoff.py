@@ -10,9 +10,10 @@ from ..scene.bvh import COST, Bvh
 from ..scene.view import Sighting, View
 from .prices import ROUND_COST
 
-NEGLIGIBLE = 0.02  # hidden cost, as a share of what is drawn
 SAMPLES, TELLING = 16, 3  # testing resumes if that many of a sample are hidden
-PERIOD, STILLNESS = 20, 3  # frames between samples, and without a change for a scene to count as still
+# Frames between samples: the cheaper the frames, the more a sample adds and the less it could save.
+SHORTEST_PERIOD, LONGEST_PERIOD, COST_BETWEEN_SAMPLES = 12, 48, 200 * ROUND_COST
+STILLNESS = 3  # frames without a change. A sample is also taken when a still scene starts to change, and when it stops
 GROWTH = 1.5  # of the cost in view, past which no sample vouches for it
 _GOLDEN = 0.618034  # steps of this size cover the unit interval evenly
 
@@ -22,14 +23,15 @@ class Backoff:
 
     def __init__(self, bvh: Bvh, cost_in_view: float) -> None:
         self._bvh, self._vouched = bvh, cost_in_view
-        self._frame = self._sampled_at = self._changed_at = 0
+        self._frame = self._changed_at = 0
+        self._next_sample_at = SHORTEST_PERIOD
         self._state: tuple[int, bytes] | None = None
-        self._found_hidden = False
+        self.found_hidden = False
 
     def holds_for(self, seen: Sighting) -> bool:
         """Whether to draw all of these. A turn from the sky to the street must not cost an unculled frame."""
         cost = self._bvh.load[seen.nodes, COST].sum()
-        return not self._found_hidden and cost <= GROWTH * self._vouched + ROUND_COST
+        return not self.found_hidden and cost <= GROWTH * self._vouched + ROUND_COST
 
     def sample(self, seen: Sighting, view: View) -> tuple[Array, float]:
         """The objects to test in this frame, each as likely as it is dear, and the cost that they stand for."""
@@ -38,16 +40,18 @@ class Backoff:
         if has_changed := (state := (self._bvh.version, view.view.tobytes())) != self._state:
             self._state, self._changed_at = state, self._frame
         starts_or_stops = still_for > STILLNESS if has_changed else still_for == STILLNESS
-        is_due = starts_or_stops or self._frame >= self._sampled_at + PERIOD
+        is_due = starts_or_stops or self._frame >= self._next_sample_at
         if not is_due or not len(nodes := seen.nodes[~seen.touching]):
             return NOTHING, 0.0
-        self._sampled_at = self._frame
         totals = self._bvh.load[nodes, COST].cumsum()
+        self._next_sample_at = (
+            self._frame + np.clip(COST_BETWEEN_SAMPLES // totals[-1], SHORTEST_PERIOD, LONGEST_PERIOD).item()
+        )
         shares = (np.arange(SAMPLES) + self._frame * _GOLDEN % 1) / SAMPLES
         return nodes[totals.searchsorted(shares * totals[-1])], float(totals[-1])
 
     def learn(self, cost: float, passed: Array) -> None:
         if np.count_nonzero(~passed) >= TELLING:
-            self._found_hidden = True
+            self.found_hidden = True
         else:
             self._vouched = max(self._vouched, cost)

@@ -30,9 +30,9 @@ class Cut:
         self._opened = NOTHING  # the open inner nodes
         self._version = 0
 
-    def begin_frame(self) -> None:
-        """Call `follow_hierarchy` first."""
-        self.frame += 1
+    def begin_frame(self, after_pause: bool) -> None:
+        """Call `follow_hierarchy` first. A pause counts as a frame with nothing in view, so that verdicts lapse."""
+        self.frame += 1 + after_pause
         if self.frame % 16 == 0:
             nodes = self.members()
             self.close(nodes[self.is_open[nodes] & (self.in_view_at[nodes] < self.frame - FORGET_AFTER)])

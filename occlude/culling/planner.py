@@ -22,6 +22,7 @@ FIRST_WAVE = 64  # untested nodes
 OCCLUDER = 8  # times the usual area for its cost
 OCCLUDERS_FIRST_STAKE = 6 * ROUND_COST
 MATURE = 64  # frames hidden, beyond which a node is no less likely to appear
+NEGLIGIBLE = 0.02  # hidden cost, as a share of what is drawn
 CUT_PARALLAX = 0.25  # a jump of this share of the typical distance in view is a camera cut
 
 
@@ -96,11 +97,13 @@ class Planner:
             self.typical_depth = float(depth[len(depth) // 2]) if len(depth) else np.inf
         return predicted.plus(opened), closed
 
-    def hidden_cost(self, closed: Sighting) -> float:
-        """What tests are known to save. It is infinite while that is still being found out."""
+    def cost_if_nothing_hidden(self, predicted: Sighting, closed: Sighting) -> float:
+        """The cost of all in view, if tests have shown that they save next to none of it. Otherwise 0."""
         if self._answered_at <= self._cold_at or self._prober.found_lately:
-            return np.inf
-        return float(self._bvh.load[closed.nodes[self.cut.hidden_since[closed.nodes] > 0], COST].sum())
+            return 0.0
+        drawn, costs = self._bvh.load[predicted.nodes, COST].sum(), self._bvh.load[closed.nodes, COST]
+        hidden, tested = costs[self.cut.hidden_since[closed.nodes] > 0].sum(), costs.sum()
+        return float(drawn + tested) if hidden < NEGLIGIBLE * drawn and tested < drawn / 2 else 0.0
 
     def sight(self, nodes: Array, view: View) -> Sighting:
         seen = view.sight(nodes, self._bvh.boxes)

@@ -12,10 +12,10 @@ from ..drawing.gates import Gates
 from ..gl.context import Context
 from ..gl.ring import Batch, Ring
 from ..scene.arrays import NOTHING, Array
-from ..scene.bvh import COST, Bvh
+from ..scene.bvh import Bvh
 from ..scene.view import NONE_SEEN, Sighting, View
 from ..stats import FrameStats
-from .backoff import NEGLIGIBLE, Backoff
+from .backoff import Backoff
 from .baselines import FrustumEngine, in_frustum
 from .engine import States
 from .lag import Lag
@@ -59,8 +59,8 @@ class QueryEngine(FrustumEngine):
         self._learn(ring.begin_frame())
         has_jumped = self._planner.has_jumped(view)
         if has_jumped or cut.is_watched or not self._draw_untested(view, painter, stats):
-            cut.begin_frame()
-            if has_jumped or self._backoff:
+            cut.begin_frame(after_pause=bool(self._backoff))
+            if has_jumped or (self._backoff and self._backoff.found_hidden):
                 cut.forget()
             self._backoff = None
             self._draw_tested(view, painter, stats)
@@ -88,9 +88,8 @@ class QueryEngine(FrustumEngine):
             self._lag.begin_frame(view, self._ring.latency, planner.typical_depth)
         predicted, waiting = planner.survey(view)
         if planner.cut.frame % REVIEW_PERIOD == 0 and not planner.cut.is_watched:
-            drawn = float(self._bvh.load[predicted.nodes, COST].sum())
-            if planner.hidden_cost(waiting) < NEGLIGIBLE * drawn:
-                self._backoff = Backoff(self._bvh, drawn)  # from the next frame on
+            cost = planner.cost_if_nothing_hidden(predicted, waiting)
+            self._backoff = Backoff(self._bvh, cost) if cost else None  # from the next frame on
         probes = planner.probes()[: allowed // 2]
         self._context.mark("draw")
         painter.draw(predicted)
