@@ -20,7 +20,7 @@ from workloads import city, hills  # noqa: E402
 import occlude  # noqa: E402
 from occlude.pyglet import CulledBatch  # noqa: E402
 
-PASSES = 3
+PASSES = 2
 CONFIG = {
     "red_size": 8,
     "green_size": 8,
@@ -107,15 +107,13 @@ class Stopwatch:
             pictures = [self._picture(draw, view) for draw in draws]
             unlike.append([np.count_nonzero(picture != pictures[0]) for picture in pictures])
             self._end_frame()
-        passes = [[self._pass(draw, views) for draw in draws] for _ in range(PASSES)]
+        passes = [np.mean([self._turns(draws, view) for view in views][WARM_UP:], axis=0) for _ in range(PASSES)]
         return np.min(passes, axis=0).tolist(), np.array(unlike)
 
-    def _pass(self, draw: Callable, views: list[np.ndarray]) -> float:
-        times = []
-        for view in views:
-            times.append(self._frame(draw, view))
-            self._end_frame()
-        return float(np.mean(times[WARM_UP:]))
+    def _turns(self, draws: list, view: np.ndarray) -> list[float]:
+        times = [self._frame(draw, view) for draw in draws]
+        self._end_frame()
+        return times
 
     def _frame(self, draw: Callable, view: np.ndarray) -> float:
         self.window.view = mat4(view)

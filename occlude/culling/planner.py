@@ -15,9 +15,9 @@ from .cut import Cut
 from .prices import QUERY_COST, ROUND_COST
 from .probes import Prober
 
-LEAK_FLOOR = 20_000  # no node need be split below this
+LEAK_FLOOR = 100 * QUERY_COST  # no node need be split below this
 # When answers are late, an untested node is split ahead of them if this much is at stake.
-BLIND_SPLIT_STAKE, MOST_BLIND_NODES = 6000, 768
+BLIND_SPLIT_STAKE, MOST_BLIND_NODES = 30 * QUERY_COST, 768
 FIRST_WAVE = 64  # untested nodes
 OCCLUDER = 8  # times the usual area for its cost
 OCCLUDERS_FIRST_STAKE = 6 * ROUND_COST
@@ -28,15 +28,15 @@ CUT_PARALLAX = 0.25  # a jump of this share of the typical distance in view is a
 
 class Caution(NamedTuple):
     # Smaller nodes take more queries, and larger ones let more through when they pass. The sum is
-    # least at a size in proportion to the root of the cost that is tested.
+    # least at a size in proportion to the root of a query's cost times the cost that is tested.
     node_size: float
     first_chance: float  # assumed for a node to appear in the frame after it was found hidden
     largest_stake: float  # what a group's passing can cost for each of its nodes
 
 
 # With a prompt answer, a group that passes is looked at more closely. With a late one it is drawn.
-PROMPT = Caution(400, 0.03, 4 * QUERY_COST)
-LATE = Caution(45, 0.2, np.inf)
+PROMPT = Caution(28, 0.03, 4 * QUERY_COST)
+LATE = Caution(3.2, 0.2, np.inf)
 
 
 class Tests(NamedTuple):
@@ -69,7 +69,7 @@ class Planner:
 
     @property
     def _leak_limit(self) -> float:
-        return max(LEAK_FLOOR, self._caution.node_size * math.sqrt(self._at_stake))
+        return max(LEAK_FLOOR, self._caution.node_size * math.sqrt(QUERY_COST * self._at_stake))
 
     def has_jumped(self, view: View) -> bool:
         """Whether the camera has cut since the last call."""

@@ -11,6 +11,7 @@ from .buffers import patch
 
 # In the order of the locations in placement.glsl; the names are those of Mesh's attributes.
 _VERTEX = np.dtype([("positions", "f4", 3), ("normals", "f4", 3), ("uvs", "f4", 2), ("colors", "u1", 4)])
+_VERTICES_PER_UPLOAD = 2**15
 SLOT_LOCATION = 4
 INDEX_COUNT, INSTANCE_COUNT, FIRST_INDEX, BASE_VERTEX, FIRST_INSTANCE = range(5)
 
@@ -52,10 +53,9 @@ class Geometry:
         ):
             new = meshes.values
             for buffer, size in zip((self._vertices, self._indices), _sizes(new), strict=True):
-                buffer.orphan(size * 3 // 2)
+                buffer.orphan(size + size // (2 if self._uploaded else 8))  # most scenes never grow
             self._vertex_count = self._index_count = 0
-        for index, mesh in new.items():
-            self._append(index, mesh)
+        self._append(new)
         self._uploaded, self._version = dict(meshes.values), meshes.version
 
     def release(self) -> None:
@@ -63,21 +63,34 @@ class Geometry:
         self._vertices.release()
         self._indices.release()
 
-    def _append(self, index: int, mesh: Mesh) -> None:
-        vertices = np.zeros(len(mesh.positions), _VERTEX)
-        vertices["colors"] = 255
-        for name in _VERTEX.names or ():
-            if (attribute := getattr(mesh, name)) is not None:
-                vertices[name] = attribute
-        indices = mesh.indices
-        if mesh.mode == "lines":  # each end must know the other: see mesh.frag
-            vertices, indices = vertices[indices.ravel()], np.arange(indices.size, dtype=np.uint32)
-            vertices["normals"] = vertices["positions"][indices ^ 1]
-        patch(self._context, self._vertices, self._vertex_count * _VERTEX.itemsize, vertices.view(np.uint8))
-        patch(self._context, self._indices, self._index_count * 4, indices)
-        self.commands[index] = mesh.indices.size, 0, self._index_count, self._vertex_count, 0
-        self._vertex_count += len(vertices)
-        self._index_count += mesh.indices.size
+    def _append(self, meshes: dict[int, Mesh]) -> None:
+        """Small meshes are sent together: each upload costs the driver an allocation."""
+        parts: list[tuple[Array, Array]] = []
+        sent = self._vertex_count, self._index_count
+        for left, (index, mesh) in enumerate(meshes.items(), 1 - len(meshes)):
+            parts.append(_packed(mesh))
+            self.commands[index] = mesh.indices.size, 0, self._index_count, self._vertex_count, 0
+            self._vertex_count += len(parts[-1][0])
+            self._index_count += mesh.indices.size
+            if not left or self._vertex_count - sent[0] > _VERTICES_PER_UPLOAD:
+                vertices, indices = map(np.concatenate, zip(*parts, strict=True))
+                patch(self._context, self._vertices, sent[0] * _VERTEX.itemsize, vertices)
+                patch(self._context, self._indices, sent[1] * 4, indices)
+                parts, sent = [], (self._vertex_count, self._index_count)
+
+
+def _packed(mesh: Mesh) -> tuple[Array, Array]:
+    """A row of bytes for each vertex, and the indices."""
+    vertices = np.zeros(len(mesh.positions), _VERTEX)
+    vertices["colors"] = 255
+    for name in _VERTEX.names or ():
+        if (attribute := getattr(mesh, name)) is not None:
+            vertices[name] = attribute
+    indices = mesh.indices.ravel()
+    if mesh.mode == "lines":  # each end must know the other: see mesh.frag
+        vertices, indices = vertices[indices], np.arange(len(indices), dtype=np.uint32)
+        vertices["normals"] = vertices["positions"][indices ^ 1]
+    return vertices.view(np.uint8).reshape(len(vertices), -1), indices
 
 
 def _sizes(meshes: dict[int, Mesh]) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 """The library's hold on one GL context: what it supports, and whether it is the current one."""
 
-import secrets
+import os
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -70,7 +70,7 @@ class Context:
         self._shared: dict[Any, tuple[Any, int]] = {}
         # Contexts share buffers but never vertex arrays, so a vertex array that carries a random
         # number tells this context from all others, on any window system.
-        self._badge, self._secret = api.create(api.GenVertexArrays), 1 + secrets.randbits(30)
+        self._badge, self._secret = api.create(api.GenVertexArrays), 1 + int.from_bytes(os.urandom(4)) // 4
         with self.state:
             self.state.vertex_array.set(self._badge)
             api.VertexAttribDivisor(0, self._secret)

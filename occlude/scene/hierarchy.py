@@ -1,7 +1,7 @@
 """Parents, children and their transforms, and the passing of changes down to the items."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -141,13 +141,15 @@ class Hierarchy:
             rows = list(self.subtree(self.dirty))
             self._propagate(rows)
             self._place([row for row in rows if row not in self.instances])
-            for row in self.instances.keys() & rows:
-                self._place_instances(row)
+            crowds = self.instances.keys() & rows
+            self._place_instances(((row, np.arange(self.copies(row))) for row in crowds), self.items.place)
+            for row in crowds:
                 self._moved_instances.pop(row, None)
             self.dirty.clear()
-        while self._moved_instances:
-            row, indices = self._moved_instances.popitem()
-            self._place_instances(row, distinct(np.concatenate(indices)))
+        if self._moved_instances:
+            moves = ((row, distinct(np.concatenate(indices))) for row, indices in self._moved_instances.items())
+            self._place_instances(moves, self.items.move)
+            self._moved_instances.clear()
         self.items.bvh.commit()
 
     def _free_dropped(self) -> None:
@@ -182,18 +184,27 @@ class Hierarchy:
         if not shown.all():
             self.items.bvh.hide(all_slots[~shown])
 
-    def _place_instances(self, row: int, moved: Array | None = None) -> None:
-        """All of them, or those that have only moved."""
-        if not self.shown[row]:
-            self.items.bvh.hide(self.slots[row])
-            return
-        by_part, world = self.slots[row].reshape(-1, max(self.copies(row), 1)), self.world[row]
-        for which in _chunks(np.arange(self.copies(row)) if moved is None else moved, len(by_part)):
-            worlds = (self.instances[row].take(which, axis=0).reshape(-1, 3) @ world[:3, :3]).reshape(-1, 4, 3)
-            worlds[:, 3] += world[3, :3]
-            worlds = worlds if len(by_part) == 1 else np.tile(worlds, (len(by_part), 1, 1))
-            slots = by_part.take(which, axis=1).ravel()
-            (self.items.place if moved is None else self.items.move)(slots, worlds, self._local_boxes(slots, row))
+    def _place_instances(
+        self, chosen: Iterable[tuple[int, Array]], place: Callable[[Array, Array, Array], None]
+    ) -> None:
+        """Takes rows, each with some of its instances. Small crowds are placed together."""
+        pending, count = [], 0
+        for row, instances in chosen:
+            if not self.shown[row]:
+                self.items.bvh.hide(self.slots[row])
+                continue
+            by_part, world = self.slots[row].reshape(-1, max(self.copies(row), 1)), self.world[row]
+            for which in _chunks(instances, len(by_part)):
+                worlds = (self.instances[row].take(which, axis=0).reshape(-1, 3) @ world[:3, :3]).reshape(-1, 4, 3)
+                worlds[:, 3] += world[3, :3]
+                worlds = worlds if len(by_part) == 1 else np.tile(worlds, (len(by_part), 1, 1))
+                slots = by_part.take(which, axis=1).ravel()
+                pending.append((slots, worlds, self._local_boxes(slots, row)))
+                if (count := count + len(slots)) > _CHUNK // 2:
+                    place(*_joined(pending))
+                    pending, count = [], 0
+        if pending:
+            place(*_joined(pending))
 
     def _local_boxes(self, slots: Array, rows: Array | int) -> Array:
         given, margin, found = self.box[rows], self.margin[rows, None], self.items.mesh_boxes(slots)
@@ -204,3 +215,7 @@ class Hierarchy:
 def _chunks(indices: Array, weight: int = 1) -> Iterator[Array]:
     size = max(_CHUNK // max(weight, 1), 1)
     return (indices[first : first + size] for first in range(0, len(indices), size))
+
+
+def _joined(parts: list[tuple[Array, Array, Array]]) -> Iterable[Array]:
+    return parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))

@@ -40,8 +40,10 @@ class Mesh:
         self.uvs = None if uvs is None else _attribute(uvs, "uvs", 2, count)
         self.colors = None if colors is None else frozen(color_bytes(colors, "colors", count))
         self.triangle_count = len(self.indices) if mode == "triangles" else 0
-        used = self.positions[np.bincount(self.indices.ravel(), minlength=count) > 0]
-        self.box = frozen(boxes.from_corners(used.min(axis=0), used.max(axis=0)).astype(np.float64))
+        is_used = np.zeros(count, bool)
+        is_used[self.indices] = True
+        used = self.positions.T.compress(is_used, axis=1)  # numpy is several times faster along the long axis
+        self.box = frozen(boxes.from_corners(used.min(axis=1), used.max(axis=1)).astype(np.float64))
 
     @property
     def bounds(self) -> tuple[Array, Array]:
