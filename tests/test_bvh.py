@@ -49,6 +49,13 @@ def test_splits_fall_in_the_gaps_and_a_floor_stays_near_the_root():
     assert ((high - low).max(axis=1) < 22).mean() > 0.97
 
 
+def test_buildings_and_props_get_trees_of_their_own():
+    scene = occlude.Scene()
+    scene.add_many(CUBE, place(LAYOUTS["scattered"][:100], 20))
+    scene.add_many(CUBE, place(LAYOUTS["scattered"]))
+    assert sorted(tree.size for tree in scene._updated().bvh.trees) == [100, 3000]
+
+
 def test_growing_one_node_at_a_time_leaves_the_large_tree_alone():
     scene = occlude.Scene()
     scene.add_many(CUBE, place(LAYOUTS["scattered"]))

@@ -2,7 +2,7 @@
 
 A pass draws what was visible in the last frame, and tests its boxes and those of the nodes around
 it against that depth. Nodes that pass are tested more closely in a fixed number of rounds, the last
-of which goes down to the leaves. Then it draws what newly passed.
+of which goes down to the leaves. What newly passes is drawn.
 """
 
 from typing import NamedTuple

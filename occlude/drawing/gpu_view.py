@@ -16,6 +16,7 @@ from .painter import Painter
 
 START, REFINE, LEAVES, FINISH = range(4)  # the stages of traverse.comp
 HEADER_WORDS, MOST_TESTS = 8, 262144
+FEW_STATES = 16  # each costs a call whenever the finds are drawn
 _BARRIERS = (
     GL.SHADER_STORAGE_BARRIER_BIT
     | GL.COMMAND_BARRIER_BIT
@@ -75,10 +76,13 @@ class GpuView:
         api, scene = self._context.api, self._scene
         self._bind()
         painter.resources.records.bind()
-        scene.traverse.use(self._uniforms | {"stage": _uint(stage), "depth_limit": struct.pack("f", depth_limit)})
+        # A wall that one round finds hides what the next would let through, if it is drawn in between.
+        drawing = stage in (START, FINISH) or len(scene.calls) <= FEW_STATES
+        step = {"stage": _uint(stage), "drawing": _uint(drawing), "depth_limit": struct.pack("f", depth_limit)}
+        scene.traverse.use(self._uniforms | step)
         api.DispatchCompute(1, 1, 1)
         api.MemoryBarrier(_BARRIERS)
-        if stage in (START, FINISH):
+        if drawing:
             painter.submitter.submit_written(
                 self._draws, [call for call in scene.calls if painter.kinds[call[0]] == MESH]
             )

@@ -11,7 +11,7 @@ from .arrays import Array
 MOST_LOOSE = 48  # leaves that have no tree
 LARGEST_TREE, LARGEST_MOBILE_TREE = 16384, 4096
 LARGEST_MERGE, MERGE_RATIO = 2048, 3  # new leaves take along the trees that are up to this many times their number
-SIZE_GAP = 16
+SIZE_GAP = 16  # leaves with this many times the usual area get trees of their own
 _LARGEST_SAH = 65536  # larger sets are first halved at the median, which takes far less memory
 
 
@@ -67,6 +67,7 @@ def groups(all_boxes: Array, leaves: Array, mobile: bool) -> Iterator[Array]:
 
 
 def _stand_out(all_boxes: Array, leaves: Array) -> Array:
+    """Apart from walls and floors, props have tight boxes, and the walls can be tested and drawn before them."""
     areas = boxes.half_areas(all_boxes[leaves])
     return areas > SIZE_GAP * np.median(areas)
 

@@ -20,7 +20,7 @@ uniform usamplerBuffer occlude_records;
 uniform uint seen_at, parents_at, queues_at, queue_size, fresh_at, visible_at, sums_at;
 uniform uint node_count, slot_count, word_count, batch_count, most_tests, roots_at, root_count;
 uniform uint frame;  // seen[] holds twice this once a node is drawn, plus 1 once it is known visible
-uniform uint stage;
+uniform uint stage, drawing;
 uniform float depth_limit;  // what lies deeper is left for a later wave
 
 const uint START = 0u, REFINE = 1u, LEAVES = 2u, FINISH = 3u;
@@ -177,5 +177,5 @@ void main() {
         work[BOX_COUNT] = min(test_count, most_tests);
         work[BOXES] += work[BOX_COUNT];
     }
-    if (stage == START || stage == FINISH) write_draws(thread);
+    if (drawing != 0u) write_draws(thread);
 }
