@@ -1,5 +1,7 @@
 """Where nothing is hidden, testing stops by itself, and it starts again when something is."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from support.stage import CUBE, look
@@ -8,15 +10,19 @@ from occlude import shapes
 from occlude.shapes import place
 
 PEBBLE = shapes.sphere(segments=8)
+SPOTS = np.c_[np.stack(np.mgrid[:30, :20], -1).reshape(-1, 2) * 0.45 - [6.5, 4.3], np.zeros(600)]
+
+
+def strewn(stage):
+    stage.crowd = stage.scene.add_many(PEBBLE, place(SPOTS, 0.3))
+    return stage
 
 
 @pytest.fixture(params=[0, 2])
 def field(request, driver, make_stage):
     """A stage with 600 objects, all in plain view, on which testing has backed off."""
     driver.reset(request.param)
-    stage = make_stage()
-    spots = np.c_[np.stack(np.mgrid[:30, :20], -1).reshape(-1, 2) * 0.45 - [6.5, 4.3], np.zeros(600)]
-    stage.crowd = stage.scene.add_many(PEBBLE, place(spots, 0.3))
+    stage = strewn(make_stage())
     stage.settle()
     return stage
 
@@ -73,15 +79,39 @@ def test_asking_what_is_visible_brings_testing_back(field):
     assert not field.renderer.is_visible(speck)
 
 
-def test_a_verdict_from_before_the_pause_is_not_given_out(field):
-    speck, shield = field.scene.add(CUBE, transform=place((0, 0, -5), 0.3)), field.wall((0, 0, 1), 0.6)
-    field.renderer.is_visible(speck)
-    for _ in range(75):
+def test_a_game_that_asks_rarely_gets_true_answers(field):
+    field.renderer.is_visible(field.crowd)
+    field.wall((0, 0, 1), 0.4)
+    enemy = field.scene.add(CUBE, transform=place((0, 0, -5), 0.3))
+    for _ in range(80):
         field.frame()
-    assert not field.stats.queries
-    shield.remove()
-    field.crowd.transforms = field.crowd.transforms @ place((0, 0, -6))
-    field.frame()
-    for _ in range(6):
-        assert field.renderer.is_visible(speck)
-        field.frame()
+    assert not field.renderer.is_visible(enemy)
+
+
+@pytest.mark.parametrize("delay", [0, 2, 6])
+def test_one_hidden_node_among_many_in_view_stays_culled(driver, make_stage, delay):
+    driver.reset(delay)
+    stage = strewn(make_stage())
+    stage.wall((0, 0, 1), 0.5)
+    stage.assert_culled(stage.scene.add(CUBE, transform=place((0, 0, -5), 0.3)))
+
+
+def test_a_sample_waits_for_a_frame_without_a_query_of_the_host(field):
+    field.target.clear_depth = 0.5
+    for frame in range(70):
+        field.target.clear()
+        with field.driver.ctx.query(samples=True) if frame % 16 != 5 else nullcontext():
+            stats = field.renderer.draw(field.view, field.projection)
+        field.driver.end_frame()
+    assert stats.queries
+
+
+def test_nodes_asked_about_in_bulk_leave_the_set_soon(plain_stage):
+    stage = plain_stage
+    nodes = [stage.scene.add(CUBE, transform=place(spot, 0.3)) for spot in SPOTS]
+    for frame in range(45):
+        if frame == 20:
+            stage.wall((*SPOTS[590, :2] * 0.9, 1), 0.45)
+        stage.frame()
+        visible = stage.renderer.visible_nodes()
+    assert nodes[590] not in visible

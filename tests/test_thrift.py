@@ -11,12 +11,15 @@ PROP = shapes.sphere(segments=16)
 
 
 @pytest.mark.parametrize(("engine", "delay"), [("queries", 0), ("queries", 2), ("indirect", 2)])
-def test_a_door_that_opens_lets_through_little_more_than_the_next_room(driver, make_stage, engine, delay):
+@pytest.mark.parametrize("panels", [1, 6])
+def test_a_door_that_opens_lets_through_little_more_than_the_next_room(driver, make_stage, engine, delay, panels):
     driver.skip_unless_it_runs(engine)
     driver.reset(delay)
     stage = make_stage(engine)
     door = stage.wall(size=(30, 30, 0.2))
-    stage.scene.add_many(CUBE, place([(0, 0, -10 * room) for room in range(60)], (30, 30, 0.2)))
+    side = 24 / panels
+    spots = (np.indices((panels, panels, 60)).reshape(3, -1).T + 0.5) * (side, side, -10) - (12, 12, -5)
+    stage.scene.add_many(CUBE, place(spots, (side, side, 0.2)))
     stage.scene.add_many(PROP, place(np.random.default_rng(0).uniform((-4, -4, -590), (4, 4, 4), (3000, 3)), 0.5))
     stage.settle()
     door.visible = False

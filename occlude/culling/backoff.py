@@ -3,14 +3,17 @@
 Meanwhile frames are culled by the frustum alone, and now and then a few drawn objects are tested.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ..scene.arrays import NOTHING, Array
+from ..scene.arrays import NOTHING, Array, run_lengths, run_starts
 from ..scene.bvh import COST, Bvh
 from ..scene.view import Sighting, View
 from .prices import ROUND_COST
 
-SAMPLES, TELLING = 16, 3  # testing resumes if that many of a sample are hidden
+SAMPLES = 16
+SOME, MUCH = 0.1, 0.3  # hidden shares of a sample, from which testing resumes, and starts afresh
 # Frames between samples: the cheaper the frames, the more a sample adds and the less it could save.
 SHORTEST_PERIOD, LONGEST_PERIOD, COST_BETWEEN_SAMPLES = 12, 48, 200 * ROUND_COST
 STILLNESS = 3  # frames without a change. A sample is also taken when a still scene starts to change, and when it stops
@@ -26,32 +29,32 @@ class Backoff:
         self._frame = self._changed_at = 0
         self._next_sample_at = SHORTEST_PERIOD
         self._state: tuple[int, bytes] | None = None
-        self.found_hidden = False
+        self.hidden_share = 0.0  # the most in any sample
 
     def holds_for(self, seen: Sighting) -> bool:
         """Whether to draw all of these. A turn from the sky to the street must not cost an unculled frame."""
         cost = self._bvh.load[seen.nodes, COST].sum()
-        return not self.found_hidden and cost <= GROWTH * self._vouched + ROUND_COST
+        return self.hidden_share < SOME and cost <= GROWTH * self._vouched + ROUND_COST
 
-    def sample(self, seen: Sighting, view: View) -> tuple[Array, float]:
-        """The objects to test in this frame, each as likely as it is dear, and the cost that they stand for."""
+    def sample(self, seen: Sighting, view: View, may_query: Callable[[], bool]) -> tuple[Array, Array]:
+        """The objects to test in this frame, each as likely as it is dear, and the cost that each stands for."""
         self._frame += 1
         still_for = self._frame - self._changed_at
         if has_changed := (state := (self._bvh.version, view.view.tobytes())) != self._state:
             self._state, self._changed_at = state, self._frame
         starts_or_stops = still_for > STILLNESS if has_changed else still_for == STILLNESS
         is_due = starts_or_stops or self._frame >= self._next_sample_at
-        if not is_due or not len(nodes := seen.nodes[~seen.touching]):
-            return NOTHING, 0.0
+        if not is_due or not may_query() or not len(nodes := seen.nodes[~seen.touching]):
+            return NOTHING, NOTHING
         totals = self._bvh.load[nodes, COST].cumsum()
         self._next_sample_at = (
             self._frame + np.clip(COST_BETWEEN_SAMPLES // totals[-1], SHORTEST_PERIOD, LONGEST_PERIOD).item()
         )
         shares = (np.arange(SAMPLES) + self._frame * _GOLDEN % 1) / SAMPLES
-        return nodes[totals.searchsorted(shares * totals[-1])], float(totals[-1])
+        picked = totals.searchsorted(shares * totals[-1])
+        firsts = run_starts(picked)
+        return nodes[picked[firsts]], run_lengths(firsts, SAMPLES) * (totals[-1] / SAMPLES)
 
-    def learn(self, cost: float, passed: Array) -> None:
-        if np.count_nonzero(~passed) >= TELLING:
-            self.found_hidden = True
-        else:
-            self._vouched = max(self._vouched, cost)
+    def learn(self, costs: Array, passed: Array) -> None:
+        self.hidden_share = max(self.hidden_share, float(costs @ ~passed / costs.sum()))
+        self._vouched = max(self._vouched, costs.sum())

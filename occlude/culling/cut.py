@@ -24,7 +24,8 @@ class Cut:
         self.opened_at: Array = np.zeros(2, np.int32)
         self.in_view_at: Array = np.zeros(2, np.int32)
         self._watched_at: Array = np.zeros(2, np.int32)
-        self._asked_at = -WATCH_FRAMES
+        self.is_watched = False  # whether the game has ever asked what is visible
+        self.all_watched_until = 0
         self._renewed_at: Array = np.zeros(2, np.int32)  # the first frame whose tests tell about it
         self._forgotten_at = 0
         self._opened = NOTHING  # the open inner nodes
@@ -67,13 +68,10 @@ class Cut:
         nodes = self.frontier()
         return nodes[self.hidden_since[nodes] == 0]
 
-    def watch(self, slots: Array | int) -> None:
-        self._watched_at[slots] = self._asked_at = self.frame
-
-    @property
-    def is_watched(self) -> bool:
-        """Whether the game has lately asked what is visible."""
-        return self._asked_at > self.frame - WATCH_FRAMES
+    def watch(self, slots: Array | int, in_bulk: bool) -> None:
+        self._watched_at[slots], self.is_watched = self.frame, True
+        if in_bulk:
+            self.all_watched_until = self.frame + WATCH_FRAMES
 
     def watches(self, nodes: Array) -> Array:
         return self._watched_at[nodes] > max(self.frame - WATCH_FRAMES, 0)

@@ -31,8 +31,8 @@ class Engine(ABC):
         """For the debug check: the items that were drawn without the painter's knowledge. It may wait."""
         return NOTHING
 
-    def watch(self, slots: Array | int) -> None:
-        """The game has asked whether these items are visible."""
+    def watch(self, slots: Array | int, in_bulk: bool = False) -> None:
+        """The game has asked whether these items are visible, or `in_bulk` about all, of which these matter most."""
 
     def release(self) -> None:
         """Frees the engine's GL objects."""

@@ -104,8 +104,8 @@ class IndirectEngine(FrustumEngine):
         kept = np.isin(states["visible"], self._bvh.leaves(self.not_occluded()))
         return states | {"visible": states["visible"][kept], "occluded": states["visible"][~kept]}
 
-    def watch(self, slots: Array | int) -> None:
-        self._ring.watch(slots)
+    def watch(self, slots: Array | int, in_bulk: bool = False) -> None:
+        self._ring.watch(slots, in_bulk)
 
     def release(self) -> None:
         for part in (self._ring, self._gpu, self._mailbox):

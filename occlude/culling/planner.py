@@ -19,10 +19,10 @@ LEAK_FLOOR = 100 * QUERY_COST  # no node need be split below this
 # When answers are late, an untested node is split ahead of them if this much is at stake.
 BLIND_SPLIT_STAKE, MOST_BLIND_NODES = 30 * QUERY_COST, 768
 FIRST_WAVE = 64  # untested nodes
-OCCLUDER = 8  # times the usual area for its cost
 OCCLUDERS_FIRST_STAKE = 6 * ROUND_COST
+SEEDS_PROBED = 3  # frames after a cold one, by which its guesses have had their probes
 MATURE = 64  # frames hidden, beyond which a node is no less likely to appear
-NEGLIGIBLE = 0.02  # hidden cost, as a share of what is drawn
+NEGLIGIBLE, FEW_HIDDEN = 0.02, 16  # hidden cost, as a share of what is drawn; and hidden nodes
 CUT_PARALLAX = 0.25  # a jump of this share of the typical distance in view is a camera cut
 
 
@@ -59,8 +59,7 @@ class Planner:
         self._origin: list[float] | None = None
         self._at_stake = 0.0  # the cost of the closed nodes in view
         self._blind_splits_left = 0
-        self._occluders_first = False
-        self._cold_at = self._answered_at = 0
+        self._cold_at = self._probed_at = 0
         self._open_in_view = NONE_SEEN
 
     @property
@@ -70,6 +69,10 @@ class Planner:
     @property
     def _leak_limit(self) -> float:
         return max(LEAK_FLOOR, self._caution.node_size * math.sqrt(QUERY_COST * self._at_stake))
+
+    @property
+    def is_finding_hidden(self) -> bool:
+        return self._prober.found_lately > 0
 
     def has_jumped(self, view: View) -> bool:
         """Whether the camera has cut since the last call."""
@@ -84,13 +87,13 @@ class Planner:
         self._open_in_view = seen.where(is_open & ~seen.touching)
         predicted, closed = seen.where(is_open & (seen.nodes > 0)), seen.where(~is_open)
         self._at_stake = float(self._bvh.load[closed.nodes, COST].sum())
-        self._occluders_first = self._at_stake > OCCLUDERS_FIRST_STAKE
         untested = len(closed.nodes) - np.count_nonzero(cut.hidden_since[closed.nodes])
         self._blind_splits_left = max(MOST_BLIND_NODES - int(untested), 0) // 3
         opened, closed = self.refine(closed, view)
         if not len(predicted.nodes):
             self._cold_at = cut.frame
             opened, closed = self._seed(opened, closed, view)
+            self._prober.note_guesses(opened.nodes)
         if cut.frame % 8 == 1 or self._cold_at == cut.frame:
             depth = np.concatenate([predicted.depth, closed.depth])
             depth = np.sort(depth[depth > 0])
@@ -99,11 +102,13 @@ class Planner:
 
     def cost_if_nothing_hidden(self, predicted: Sighting, closed: Sighting) -> float:
         """The cost of all in view, if tests have shown that they save next to none of it. Otherwise 0."""
-        if self._answered_at <= self._cold_at or self._prober.found_lately:
+        if self._probed_at < self._cold_at + SEEDS_PROBED or self.is_finding_hidden:
             return 0.0
         drawn, costs = self._bvh.load[predicted.nodes, COST].sum(), self._bvh.load[closed.nodes, COST]
-        hidden, tested = costs[self.cut.hidden_since[closed.nodes] > 0].sum(), costs.sum()
-        return float(drawn + tested) if hidden < NEGLIGIBLE * drawn and tested < drawn / 2 else 0.0
+        hidden, tested = costs[self.cut.hidden_since[closed.nodes] > 0], costs.sum()
+        # A few hidden nodes are cheap to test, and one may be an enemy, or a callable that is dearer than it seems.
+        pays = 0 < len(hidden) <= FEW_HIDDEN or hidden.sum() >= NEGLIGIBLE * drawn
+        return 0.0 if pays or tested > drawn / 2 else float(drawn + tested)
 
     def sight(self, nodes: Array, view: View) -> Sighting:
         seen = view.sight(nodes, self._bvh.boxes)
@@ -133,11 +138,10 @@ class Planner:
         No node takes more than one query, so a wave of at most `room` nodes always fits.
         """
         rest = NONE_SEEN
-        if self.late and self._occluders_first:
+        if self.late and self._at_stake > OCCLUDERS_FIRST_STAKE:
             # A new line of sight would pass every box along it, unless the wall that ends it is drawn first.
-            self._occluders_first = False
-            area, cost = np.square(closed.girth), self._bvh.load[closed.nodes, COST]
-            if (occludes := area * cost.sum() > cost * (OCCLUDER * area.sum())).any():
+            occludes = self._bvh.are_occluders(closed.nodes)
+            if occludes.any():
                 closed, rest = closed.where(occludes), closed.where(~occludes)
         untested = self.cut.hidden_since[closed.nodes] == 0
         if np.count_nonzero(untested) <= size * 3 // 2 and len(untested) <= room:
@@ -184,7 +188,7 @@ class Planner:
         return passed, NOTHING
 
     def learn(self, tests: Tests, passed_queries: Array) -> None:
-        cut, self._answered_at = self.cut, tests.frame
+        cut, self._probed_at = self.cut, tests.frame if tests.probes else self._probed_at
         passed = passed_queries[tests.query]
         if tests.probes and len(gone := tests.nodes[: tests.probes][~passed[: tests.probes]]):
             gone = gone[cut.is_current(gone, tests.frame) & cut.is_open[gone]]

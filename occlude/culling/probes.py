@@ -10,6 +10,7 @@ from .prices import ROUND_COST
 
 FEWEST_PROBES, MOST_PROBES, PROBES_PER_FIND = 12, 512, 6
 SHORTEST_REST, LONGEST_REST = 3, 32  # frames between probes of one node
+BULK_PERIOD = 16  # the same, on average, while the game asks about all nodes at once
 FLICKER = 12  # frames; a node that is back this soon after its probe will not stay hidden next time either
 PATIENCE_COST, MOST_PATIENCE = 48_000, 48  # what may be spent on drawing it meanwhile, and for how many frames
 
@@ -23,7 +24,8 @@ class Prober:
     def choose(self, open_nodes: Sighting, largest: float) -> Array:
         """Few, unless they keep turning out hidden. No inner node that costs more than `largest` is to close."""
         cut, nodes = self._cut, open_nodes.nodes
-        budget = min(FEWEST_PROBES + PROBES_PER_FIND * self.found_lately, MOST_PROBES)
+        in_turn = len(nodes) // BULK_PERIOD if cut.frame < cut.all_watched_until else 0
+        budget = min(FEWEST_PROBES + PROBES_PER_FIND * self.found_lately + in_turn, MOST_PROBES)
         self.found_lately = self.found_lately * 2 // 3
         self._most_patience = min(len(nodes) // 4, MOST_PATIENCE)  # among few, probes are plentiful
         rested, cost = cut.frame - cut.probed_at[nodes], self._bvh.load[nodes, COST]
@@ -42,6 +44,10 @@ class Prober:
         probes = nodes[np.concatenate([watched, chosen])]
         cut.probed_at[probes] = cut.frame
         return probes
+
+    def note_guesses(self, nodes: Array) -> None:
+        """These have opened without a test, and so are probed first."""
+        self._cut.probed_at[nodes] = -1000
 
     def note_return(self, nodes: Array) -> None:
         """These have opened. Those that flicker, as far objects do between pixels, are cheaper to leave open."""

@@ -15,7 +15,7 @@ from ..scene.arrays import NOTHING, Array
 from ..scene.bvh import Bvh
 from ..scene.view import NONE_SEEN, Sighting, View
 from ..stats import FrameStats
-from .backoff import Backoff
+from .backoff import MUCH, SAMPLES, Backoff
 from .baselines import FrustumEngine, in_frustum
 from .engine import States
 from .lag import Lag
@@ -60,7 +60,7 @@ class QueryEngine(FrustumEngine):
         has_jumped = self._planner.has_jumped(view)
         if has_jumped or cut.is_watched or not self._draw_untested(view, painter, stats):
             cut.begin_frame(after_pause=bool(self._backoff))
-            if has_jumped or (self._backoff and self._backoff.found_hidden):
+            if has_jumped or (self._backoff and self._backoff.hidden_share > MUCH):
                 cut.forget()
             self._backoff = None
             self._draw_tested(view, painter, stats)
@@ -68,17 +68,17 @@ class QueryEngine(FrustumEngine):
 
     def _draw_untested(self, view: View, painter: Brush, stats: FrameStats) -> bool:
         """Returns False, with nothing drawn, unless testing has backed off and is to stay so."""
-        if (backoff := self._backoff) is None:
+        if (backoff := self._backoff) is None or self._planner.is_finding_hidden:
             return False
         seen = in_frustum(self._bvh, self._bvh.roots, view)
         if not backoff.holds_for(seen):
             return False
         self._context.mark("draw")
         painter.draw(seen)
-        sample, cost = backoff.sample(seen, view)
-        if 0 < len(sample) <= self._queries_allowed():
+        sample, costs = backoff.sample(seen, view, lambda: self._queries_allowed() >= SAMPLES)
+        if len(sample):
             self._context.mark("test")
-            self._query(sample, np.ones(len(sample), int), partial(backoff.learn, cost), view, stats)
+            self._query(sample, np.ones(len(sample), int), partial(backoff.learn, costs), view, stats)
         return True
 
     def _draw_tested(self, view: View, painter: Brush, stats: FrameStats) -> None:
@@ -139,8 +139,8 @@ class QueryEngine(FrustumEngine):
         first_that_holds = np.argmax(list(tests.values()), axis=0)
         return {state: nodes[first_that_holds == index] for index, state in enumerate(tests)}
 
-    def watch(self, slots: Array | int) -> None:
-        self._planner.cut.watch(slots)
+    def watch(self, slots: Array | int, in_bulk: bool = False) -> None:
+        self._planner.cut.watch(slots, in_bulk)
 
     def release(self) -> None:
         self._ring.release()

@@ -52,7 +52,7 @@ class Visibility:
         if self.view is None:
             return []
         items, table, seen = self._items, self._table, self.slots()
-        self._engine.watch(seen[items.kinds[items.state[seen]] == UNDRAWN])
+        self._engine.watch(seen[items.kinds[items.state[seen]] == UNDRAWN], in_bulk=True)
         rows = distinct(items.owner[seen]).tolist()
         # A row that has changed since the frame may be another node's by now.
         return [

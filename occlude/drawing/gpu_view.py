@@ -16,7 +16,7 @@ from .painter import Painter
 
 START, REFINE, LEAVES, FINISH = range(4)  # the stages of traverse.comp
 HEADER_WORDS, MOST_TESTS = 8, 262144
-FEW_STATES = 16  # each costs a call whenever the finds are drawn
+FEW_STATES, FEW_BATCHES = 16, 256  # each costs a call, or a command, whenever the finds are drawn
 _BARRIERS = (
     GL.SHADER_STORAGE_BARRIER_BIT
     | GL.COMMAND_BARRIER_BIT
@@ -77,9 +77,11 @@ class GpuView:
         self._bind()
         painter.resources.records.bind()
         # A wall that one round finds hides what the next would let through, if it is drawn in between.
-        drawing = stage in (START, FINISH) or len(scene.calls) <= FEW_STATES
+        drawing = stage in (START, FINISH) or (len(scene.calls) <= FEW_STATES and len(scene.commands) <= FEW_BATCHES)
         step = {"stage": _uint(stage), "drawing": _uint(drawing), "depth_limit": struct.pack("f", depth_limit)}
         scene.traverse.use(self._uniforms | step)
+        if stage == START:  # it overwrites what the last draws may still be reading
+            api.MemoryBarrier(_BARRIERS)
         api.DispatchCompute(1, 1, 1)
         api.MemoryBarrier(_BARRIERS)
         if drawing:

@@ -46,6 +46,7 @@ class Bvh:
         self._moved: list[Array] = []
         self._unfit: list[Array] = []  # inner nodes
         self._dirty = False
+        self._occluding: tuple[Array, Array] | None = None  # the trees' starts, and an answer for each range
 
     @property
     def capacity(self) -> int:
@@ -82,6 +83,19 @@ class Bvh:
         slots = self.order[ranges(self.start[nodes], counts)]
         shown = self.load[slots, OBJECTS] > 0
         return slots[shown], values.repeat(counts)[shown]
+
+    def are_occluders(self, nodes: Array) -> Array:
+        """Which lie in trees of walls and the like. The few loose leaves count too: they are often doors."""
+        if self._occluding is None:
+            breadths = np.array([tree.breadth for tree in self.trees])
+            costs = self.load[self.roots[: len(self.trees)], COST]
+            usual = forest.usual_breadth(breadths, costs) if self.trees else 0.0
+            self._occluding = (
+                np.array([tree.start for tree in self.trees]),
+                np.append(True, breadths > usual * forest.BROAD / 2),
+            )
+        starts, is_broad = self._occluding
+        return is_broad[starts.searchsorted(self.start[nodes], "right")]
 
     def put(self, slots: Array, new_boxes: Array, load: Array | None) -> None:
         """Adds, shows or moves items. Without a `load`, they are shown already and have moved."""
@@ -128,6 +142,7 @@ class Bvh:
         added = distinct(self.occupied(added[self.count[added] == 0]))
         self.outside, added = added[self.unculled[added]].astype(np.intp), added[~self.unculled[added]]
         self._regrow(added)
+        self._occluding = None
         self.version += 1
 
     def _renew(self, nodes: Array) -> None:
@@ -207,8 +222,9 @@ class Bvh:
                 staying.append(alike)
             elif len(alike):
                 merged = [self._fell(tree) for tree in list(forest.to_merge(self.trees, len(alike), mobile))]
-                for group in forest.groups(self.boxes, _joined([alike, *merged]), mobile):
-                    self._plant(group, mobile)
+                for each in forest.classes(self.boxes, self.load[:, COST], _joined([alike, *merged])):
+                    for group in forest.groups(self.boxes, each, mobile):
+                        self._plant(group, mobile)
         loose = np.concatenate(staying)
         self.order[: len(loose)], self.start[loose], self.count[loose] = loose, np.arange(len(loose)), 1
         self.roots = np.array([*(~tree.first_inner for tree in self.trees), *loose], np.intp)
@@ -252,7 +268,9 @@ class Bvh:
         for height, tier in enumerate(reversed(tiers[:-1])):
             self._built_area[~tier], self._height[~tier] = boxes.half_areas(self._refit(tier)), height
         self._renew(all_inner)
-        self.trees.append(Tree(start, len(leaves), first_inner, inner_count, mobile, self.version + 1))
+        sample = leaves[:: len(leaves) // 64 + 1]
+        breadth = float(np.sort(forest.breadth(self.boxes[sample], self.load[sample, COST]))[len(sample) // 2])
+        self.trees.append(Tree(start, len(leaves), first_inner, inner_count, mobile, breadth, self.version + 1))
         self.trees.sort(key=lambda tree: tree.start)
 
 

@@ -38,11 +38,6 @@ class Sighting(NamedTuple):
         return self.measures[0]
 
     @property
-    def girth(self) -> Array:
-        """The sum of a box's three sides."""
-        return self.measures[1]
-
-    @property
     def touching(self) -> Array:
         """Whether the near plane may cut a box, so that a query could miss it."""
         return self.measures[2] >= 0
@@ -50,7 +45,8 @@ class Sighting(NamedTuple):
     @property
     def on_screen(self) -> Array:
         """Roughly the share of the screen that a box covers."""
-        return np.square(self.girth / np.maximum(self.depth, self.girth))
+        girth = self.measures[1]  # the sum of its three sides
+        return np.square(girth / np.maximum(self.depth, girth))
 
     def where(self, mask: Array) -> "Sighting":
         return self.at(mask.nonzero()[0])

@@ -10,7 +10,8 @@ flat in int slot;
 flat in vec2 depth_limits;
 #endif
 #if TEXTURED
-in vec3 texture_position;
+in vec2 texture_position;
+flat in float page;
 #endif
 #if FLAT
 in vec3 place;
@@ -27,7 +28,7 @@ void main() {
 #endif
     fragment = color;
 #if TEXTURED
-    fragment *= texture(occlude_texture, texture_position);
+    fragment *= texture(occlude_texture, vec3(texture_position, page));
 #endif
 #if FLAT
     fragment.rgb *= brightness(screen_handedness * normalize(cross(normalize(dFdx(place)), normalize(dFdy(place)))));

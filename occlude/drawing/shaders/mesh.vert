@@ -9,7 +9,8 @@ flat out int slot;
 flat out vec2 depth_limits;
 #endif
 #if TEXTURED
-out vec3 texture_position;
+out vec2 texture_position;
+flat out float page;
 #endif
 #if FLAT
 out vec3 place;
@@ -37,7 +38,8 @@ void main() {
     color *= vertex_color;
 #endif
 #if TEXTURED
-    texture_position = vec3(uv, occlude_entry >> 24);
+    texture_position = uv;
+    page = float(occlude_entry >> 24);
 #endif
 #if FLAT
     place = occlude_from_camera(position);

@@ -103,6 +103,7 @@ void visit(int node, bool untested_descent, uint next_queue) {
 
 void meet() {
     memoryBarrierBuffer();
+    memoryBarrierShared();
     barrier();
 }
 
