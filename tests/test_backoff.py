@@ -23,7 +23,7 @@ def field(request, driver, make_stage):
     """A stage with 600 objects, all in plain view, on which testing has backed off."""
     driver.reset(request.param)
     stage = strewn(make_stage())
-    stage.settle()
+    stage.settle(rounds=8)
     return stage
 
 

@@ -25,7 +25,7 @@ def test_per_instance_data_in_one_batch(stage):
     spots = [(-3, 0, 0), (0, 0, 0), (3, 0, 0)]
     crowd = stage.scene.add_many(CUBE, place(spots), material=shaded(), data=np.eye(3))
     stage.frame()
-    assert stage.frame().draw_calls == (2 if stage.engine == "indirect" else 1)  # one for each pass
+    assert stage.frame().draw_calls == (5 if stage.engine == "indirect" else 1)  # one for each round
     assert stage.color[60, [49, 80, 111], :3].tolist() == (np.eye(3) * 255).tolist()
     crowd.data = np.c_[np.zeros((3, 4)), [0.2, 0.4, 0.6]]
     stage.frame()

@@ -16,6 +16,7 @@ from .prices import QUERY_COST, ROUND_COST
 from .probes import Prober
 
 LEAK_FLOOR = 100 * QUERY_COST  # no node need be split below this
+MOST_PIECES = 200  # nor below this part of all that is tested
 # When answers are late, an untested node is split ahead of them if this much is at stake.
 BLIND_SPLIT_STAKE, MOST_BLIND_NODES = 30 * QUERY_COST, 768
 FIRST_WAVE = 64  # untested nodes
@@ -27,16 +28,16 @@ CUT_PARALLAX = 0.25  # a jump of this share of the typical distance in view is a
 
 
 class Caution(NamedTuple):
-    # Smaller nodes take more queries, and larger ones let more through when they pass. The sum is
-    # least at a size in proportion to the root of a query's cost times the cost that is tested.
+    # Smaller nodes take more queries, and larger ones let more through when they pass. In a larger
+    # view more of them pass, so the best size grows more slowly than the square root of its cost.
     node_size: float
     first_chance: float  # assumed for a node to appear in the frame after it was found hidden
     largest_stake: float  # what a group's passing can cost for each of its nodes
 
 
 # With a prompt answer, a group that passes is looked at more closely. With a late one it is drawn.
-PROMPT = Caution(28, 0.03, 4 * QUERY_COST)
-LATE = Caution(3.2, 0.2, np.inf)
+PROMPT = Caution(180, 0.03, 4 * QUERY_COST)
+LATE = Caution(20, 0.12, np.inf)
 
 
 class Tests(NamedTuple):
@@ -68,7 +69,7 @@ class Planner:
 
     @property
     def _leak_limit(self) -> float:
-        return max(LEAK_FLOOR, self._caution.node_size * math.sqrt(QUERY_COST * self._at_stake))
+        return max(LEAK_FLOOR, self._at_stake / MOST_PIECES, self._caution.node_size * QUERY_COST * math.cbrt(self._at_stake / QUERY_COST))
 
     @property
     def is_finding_hidden(self) -> bool:

@@ -8,7 +8,7 @@ from ..scene.view import Sighting
 from .cut import Cut
 from .prices import ROUND_COST
 
-FEWEST_PROBES, MOST_PROBES, PROBES_PER_FIND = 12, 512, 6
+FEWEST_PROBES, MOST_PROBES, PROBES_PER_FIND = 12, 512, 5
 SHORTEST_REST, LONGEST_REST = 3, 32  # frames between probes of one node
 BULK_PERIOD = 16  # the same, on average, while the game asks about all nodes at once
 FLICKER = 12  # frames; a node that is back this soon after its probe will not stay hidden next time either
