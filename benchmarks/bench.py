@@ -49,20 +49,29 @@ class Bench:
         return np.frombuffer(self.target.read(attachment=-1, components=1, dtype="f4"), "f4")
 
 
-def parser_for(description: str | None, workloads: Sequence[str] = ()) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("workloads", nargs="*", default=workloads, help=", ".join([*WORKLOADS, "rooms"]))
-    parser.add_argument("--godot-rooms", type=Path, metavar="GLB", help="the level for the workload rooms")
-    parser.add_argument("--no-peer", action="store_true", help="leaves OpenSceneGraph out")
+def parser_for(description: str | None, workloads: Sequence[str] | None = None) -> argparse.ArgumentParser:
+    """`workloads` are those that are run unless others are named."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    if workloads:
+        names = ", ".join([*WORKLOADS, "rooms"])
+        parser.add_argument("workloads", nargs="*", type=_workload, default=workloads, help=f"any of {names}")
+    parser.add_argument("--godot-rooms", type=Path, metavar="GLB", help="Godot's demo level, which 'rooms' needs")
+    parser.add_argument(
+        "--no-peer", action="store_true", help="skips OpenSceneGraph, which needs g++, xvfb and libopenscenegraph-dev"
+    )
     return parser
+
+
+def _workload(name: str) -> str:
+    if name not in (*WORKLOADS, "rooms"):
+        raise argparse.ArgumentTypeError(f"{name} is not one of {', '.join(WORKLOADS)}, rooms")
+    return name
 
 
 def chosen_workloads(options: argparse.Namespace) -> Iterator[tuple[str, Workload]]:
     for name in options.workloads:
         if name in WORKLOADS:
             yield name, WORKLOADS[name]()
-        elif name != "rooms":
-            sys.exit(f"{name} is not a workload: choose from {', '.join(WORKLOADS)}, rooms")
         elif options.godot_rooms:
             yield name, godot_rooms(options.godot_rooms)
         else:

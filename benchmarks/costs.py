@@ -66,7 +66,7 @@ def own_share(bench: Bench, work: Workload, scene: occlude.Scene, engine: str) -
     return f"{milliseconds:.2f} ({calls:,.0f})"
 
 
-def over_frustum(bench: Bench, work: Workload, engine: str) -> str:
+def over_frustum(bench: Bench, work: Workload, engine: str, rounds: int) -> str:
     """The two take turns at going first, frame by frame."""
     scene, projection, times = build_scene(work), perspective(), []
     first = bench.driver.frame if bench.driver else 0
@@ -75,7 +75,7 @@ def over_frustum(bench: Bench, work: Workload, engine: str) -> str:
         occlude.Renderer(scene, bench.ctx, "frustum") as plain,
         occlude.Renderer(scene, bench.ctx, engine) as culled,
     ):
-        for number, view in enumerate((work.views + work.views[::-1]) * 2):
+        for number, view in enumerate((work.views + work.views[::-1]) * rounds):
             turn = 1 if number % 2 else -1
             if bench.driver:
                 bench.driver.frame = first + number - (turn == 1)  # as it would be for the culled one alone
@@ -85,7 +85,7 @@ def over_frustum(bench: Bench, work: Workload, engine: str) -> str:
 
 
 def main() -> None:
-    options = parser_for(__doc__, ["city-10k", "city-100k", "rooms", "town", "tiny"]).parse_args()
+    options = parser_for(__doc__, ["city-10k", "city-100k", "city-1m", "rooms", "town", "tiny"]).parse_args()
     benches = Bench(), Bench(LATE)
     rivals = [(bench, engine) for engine in ENGINES for bench in benches]
     titles = [f"{engine}, late" if bench.driver else engine for bench, engine in rivals]
@@ -94,8 +94,10 @@ def main() -> None:
         scene = build_scene(work)
         print_row(name, *(own_share(bench, work, scene, engine) for bench, engine in rivals))
     print_header("nothing hidden, over frustum", *titles)
-    for side in (7, 20, 50):
-        print_row(f"{side * side:,} objects", *(over_frustum(bench, field(side), engine) for bench, engine in rivals))
+    for side, rounds in ((7, 8), (20, 3), (50, 1)):
+        print_row(
+            f"{side * side:,} objects", *(over_frustum(bench, field(side), engine, rounds) for bench, engine in rivals)
+        )
 
 
 if __name__ == "__main__":

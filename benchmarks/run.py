@@ -1,23 +1,31 @@
-"""Runs the benchmarks, each in a process of its own, and prints their tables as Markdown. Linux only."""
+"""Runs the benchmarks and prints their tables as Markdown. On software GL it takes about 25 minutes. Linux only.
 
-import argparse
+Each can be run by itself; docs/performance.md explains the tables.
+scenes.py     frame times beside OpenSceneGraph, frustum culling and the ideal
+costs.py      Python's own time, GL calls, and the cost where nothing is hidden
+pacing.py     frames left in flight, offscreen and in a window
+embedding.py  CulledBatch and callables
+dynamic.py    edits, and a million objects
+startup.py    from the import to the first frame
+loading.py    large glTF files
+overheads.py  the recorder and the viewer's overlay
+"""
+
 import subprocess
 import sys
 from pathlib import Path
 
-# Each is a script here, with its arguments.
+from bench import parser_for
+
 SUITE = ["scenes", "costs", "pacing", "embedding", "embedding --late 2", "dynamic", "startup", "loading", "overheads"]
-TAKE_WORKLOADS = ("scenes", "costs")
+TAKE_OPTIONS = ("scenes", "costs")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--godot-rooms", metavar="GLB", help="the level for the workload rooms")
-    parser.add_argument("--no-peer", action="store_true", help="leaves OpenSceneGraph out")
-    parser.parse_args()
+    parser_for(__doc__).parse_args()
     for name, *arguments in map(str.split, SUITE):
         print("\n##", name, *arguments, flush=True)
-        arguments += sys.argv[1:] if name in TAKE_WORKLOADS else []
+        arguments += sys.argv[1:] if name in TAKE_OPTIONS else []
         if subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py"), *arguments]).returncode:
             sys.exit(f"{name} failed")
 

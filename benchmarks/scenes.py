@@ -1,7 +1,12 @@
-"""Times occlude beside frustum culling, OpenSceneGraph and the ideal, and checks its frames.
+"""Times occlude beside frustum culling, OpenSceneGraph (OSG) and the ideal, and checks its frames.
 
-"plain" is an instanced renderer that culls by the frustum. "ideal" is the same one, told for free
-which objects own a pixel. Times are mean milliseconds per frame after a warm-up.
+Times are milliseconds a frame: the mean of a path after a warm-up, in the best of three passes.
+plain   an instanced renderer that culls by the frustum
+ideal   the same one, told for free which objects own a pixel
+late    with every answer held back two frames, as a busy GPU does
+worst   the slowest frame after the warm-up
+spike   the most times that a frame takes the median of the ten around it
+stalls  calls that would have waited for a busy GPU
 """
 
 from typing import NamedTuple
@@ -16,7 +21,6 @@ from workloads import WORKLOADS, Workload, build_scene
 import occlude
 
 SAMPLED = range(WARM_UP + 4, FRAMES, 9)  # unculled frames are slow, so only these are drawn
-PASSES = 3  # over the path, as many as the peer has settings; the fastest counts for both
 MOST_FOR_PEER = 500_000  # objects; with a million it had not finished after ten minutes
 
 
@@ -70,35 +74,37 @@ def measure(prompt: Bench, late: Bench, work: Workload, peer: bool) -> tuple[lis
     with prompt:
         base = baselines(prompt, work, keepers[prompt][0])
     rivals = [(bench, engine) for engine in ENGINES for bench in (prompt, late)]
-    passes = np.array(
-        [[one_pass(bench, work, scene, engine, base.depths) for bench, engine in rivals] for _ in range(PASSES)]
-    )
+    passes, peer_means = [], []
+    for setting in osg.SETTINGS:  # in turns, since a machine's speed drifts
+        passes.append([one_pass(bench, work, scene, engine, base.depths) for bench, engine in rivals])
+        if peer and len(work.mesh_ids) < MOST_FOR_PEER:
+            peer_means.append(float(osg.run(work, *setting).mean()))
+    passes, peer_ms = np.array(passes), min(peer_means, default=None)
     for bench, renderers in keepers.items():
         with bench:
             for keeper in renderers:
                 keeper.release()
     means = passes[:, :, WARM_UP:, 0].mean(axis=2).min(axis=0).tolist()
-    peer_ms = float(osg.best(work).mean()) if peer and len(work.mesh_ids) < MOST_FOR_PEER else None
-    ratios = [f"{peer_ms / mean:.1f}" if peer_ms else "" for mean in means[:2]] + [f"{means[0] / base.ideal:.1f}"]
-    single = [f"{each[0]:.0f} / {each[WARM_UP:].max():.0f} / {spike(each):.1f}" for each in passes[..., 0].min(axis=0)]
+    ratios = [f"{peer_ms / mean:.1f}" if peer_ms else "-" for mean in means[:2]] + [f"{means[0] / base.ideal:.1f}"]
+    single = [f"{each[0]:.0f} / {each[WARM_UP:].max():.0f} / {spike(each):.1f}x" for each in passes[..., 0].min(axis=0)]
     return (
-        [f"{len(work.mesh_ids):,}", base.plain, base.frustum, peer_ms or "", base.ideal, *means, *ratios],
+        [f"{len(work.mesh_ids):,}", base.plain, base.frustum, peer_ms or "-", base.ideal, *means, *ratios],
         [*single, int(passes[..., 1].sum()), late.driver.faults.total()],
     )
 
 
 def main() -> None:
-    options = parser_for(__doc__, ["rooms", *(name for name in WORKLOADS if name != "city-1m")]).parse_args()
+    options = parser_for(__doc__, ["rooms", *WORKLOADS]).parse_args()
     prompt, late = Bench(), Bench(LATE)
     print(late.ctx.info["GL_RENDERER"], late.ctx.info["GL_VERSION"])
     rivals, single_frames = [title for engine in ENGINES for title in (engine, f"{engine}, late")], []
     ratios = "OSG over queries", "OSG over late", "queries over ideal"
-    print_header("workload", "objects", "plain", "frustum", "OSG", "ideal", *rivals, *ratios)
+    print_header("ms a frame", "objects", "plain", "frustum", "OSG", "ideal", *rivals, *ratios)
     for name, work in chosen_workloads(options):
         means, single = measure(prompt, late, work, not options.no_peer)
         print_row(name, *means)
         single_frames.append([name, *single])
-    print_header("first / worst / spike", *rivals, "wrong pixels", "stalls")
+    print_header("first ms / worst ms / spike", *rivals, "wrong pixels", "stalls")
     for row in single_frames:
         print_row(*row)
 

@@ -6,6 +6,7 @@ import sys
 import time
 
 PASSES = 3
+WORKLOADS_TIMED = ("tiny", "town", "voxels", "city-100k")
 
 
 def steps(name: str) -> list[float]:
@@ -32,11 +33,10 @@ def steps(name: str) -> list[float]:
 
 
 def main() -> None:
-    from bench import parser_for, print_header, print_row
+    from bench import print_header, print_row
 
-    options = parser_for(__doc__, ["tiny", "town", "voxels", "city-100k"]).parse_args()
     print_header("start-up, ms", "import occlude", "meshes and nodes", "hierarchy", "upload, compile, first frame")
-    for name in options.workloads:
+    for name in WORKLOADS_TIMED:
         command = [sys.executable, __file__, "--child", name]
         passes = [json.loads(subprocess.check_output(command)) for _ in range(PASSES)]
         print_row(name, *map(min, zip(*passes, strict=True)))

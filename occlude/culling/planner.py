@@ -69,7 +69,11 @@ class Planner:
 
     @property
     def _leak_limit(self) -> float:
-        return max(LEAK_FLOOR, self._at_stake / MOST_PIECES, self._caution.node_size * QUERY_COST * math.cbrt(self._at_stake / QUERY_COST))
+        return max(
+            LEAK_FLOOR,
+            self._at_stake / MOST_PIECES,
+            self._caution.node_size * QUERY_COST * math.cbrt(self._at_stake / QUERY_COST),
+        )
 
     @property
     def is_finding_hidden(self) -> bool:
