@@ -45,6 +45,16 @@ def test_hidden_callables_do_not_run(driver, make_stage, make_game, delay, gatin
         assert stats.calls == game.runs.total() <= (2001 if on_hardware else 100)
 
 
+def test_with_late_answers_no_callable_outside_the_frustum_runs(driver, make_stage):
+    driver.reset(delay=2)
+    stage, called = make_stage(), set()
+    stage.wall(size=(9, 9, 0.2))
+    for x in range(-150, 150):
+        stage.scene.add(lambda _, x=x: stage.culling and called.add(x), bounds=UNIT, transform=place((x, 0, 0), 0.1))
+    stage.settle(rounds=2)
+    assert called == set(range(-7, 8))
+
+
 def test_answers_that_arrive_during_the_frame_spare_the_remaining_calls(driver, make_stage, make_game):
     driver.reset(delay=2)
     stage = make_stage()

@@ -153,7 +153,9 @@ class Painter:
         if (later := kinds % 2 == 1).any():
             self._deferred.append(_Deferred(slots[later], queries[later], gates))
         slots, queries = slots[kinds == CALL], queries[kinds == CALL]
-        # A call costs Python whatever the GPU decides, so keep looking for the answers.
+        # A call costs Python whatever the GPU decides, so cull it by the frustum, and keep looking for the answers.
+        inside = self._view.in_frustum(self._bvh.boxes[slots])
+        slots, queries = slots[inside], queries[inside]
         names, size = np.array(gates.batch.names), _FIRST_CALLS
         while len(slots) and not gates.answered():
             self._call(slots[:size], names[queries[:size]])

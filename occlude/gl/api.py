@@ -137,7 +137,7 @@ class Api:
 
     def integer(self, name: int) -> int:
         self.GetIntegerv(name, self._integers)
-        return int(self._integers[0])
+        return self._integers[0]
 
     def integers(self, name: int) -> list[int]:
         self.GetIntegerv(name, self._integers)
@@ -151,7 +151,7 @@ class Api:
         """The integer that a glGet* function writes through its last argument."""
         self._integers[0] = 0
         getter(*arguments, self._integers)
-        return int(self._integers[0])
+        return self._integers[0]
 
     def create(self, generator: Callable[..., None]) -> int:
         return self.ask(generator, 1)

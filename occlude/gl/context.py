@@ -188,7 +188,8 @@ class Context:
         self._pipeline_is_set = True
         state = self.state
         for switch in self._switched_off:
-            switch.set(0)
+            if switch.value != 0:  # seldom, and this is quicker than the call
+                switch.set(0)
         stencil_masks = state.stencil_masks if state.switch(GL.STENCIL_TEST).get() else ()
         for mask in (*stencil_masks, *state.color_masks[1 : target.outputs]):
             mask.set(0)

@@ -25,20 +25,20 @@ _TEXTURE_BINDINGS = {
 class Setting:
     """One piece of GL state. While borrowed, `set` calls GL only for a new value."""
 
-    __slots__ = ("_borrowed", "_read", "_write", "value")
+    __slots__ = ("_borrowed", "_write", "read", "value")
 
     def __init__(self, borrowed: dict["Setting", Any], read: Callable[[], Any], write: Callable[[Any], None]) -> None:
-        self._borrowed, self._read, self._write = borrowed, read, write
+        self._borrowed, self.read, self._write = borrowed, read, write
         self.value: Any = None  # None while it is unknown
 
     def get(self) -> Any:
         if self.value is None:
-            self.value = self._read()
+            self.value = self.read()
             self._borrowed.setdefault(self, self.value)
         return self.value
 
     def set(self, value: Any) -> None:
-        if value != self.value and value != self.get():
+        if value != self.value and (self.value is not None or value != self.get()):
             self.value = value
             self._write(value)
 
@@ -145,7 +145,7 @@ class State:
         self._drop()
         # Each glGet synchronises a threaded driver, so read in one go what was needed last time.
         for setting in self._usual:
-            setting.get()
+            setting.value = self._borrowed[setting] = setting.read()
         return self
 
     def __exit__(self, *_: object) -> None:
