@@ -7,7 +7,7 @@ import argparse
 from itertools import product
 
 import numpy as np
-from bench import Bench, print_row
+from bench import Bench, print_header, print_row
 from cameras import SIZE, perspective
 from workloads import WORKLOADS, Workload, build_scene
 
@@ -45,7 +45,7 @@ def kept_by_hi_z(work: Workload, matrix: np.ndarray, depth: np.ndarray) -> int:
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     bench = Bench()
-    print_row("workload", "boxes", "Hi-Z")
+    print_header("workload", "boxes", "Hi-Z")
     for name in ("city-10k", "city-100k"):
         work, frames, hi_z = WORKLOADS[name](), [], []
         with occlude.Renderer(build_scene(work), bench.ctx, "indirect") as renderer:

@@ -36,6 +36,7 @@ class Renderer:
         self._scene, self._table = scene, scene._table
         self._options = Options(engine, ring_size, gating, check)
         self.layers = layers
+        self._table.update()  # builds the hierarchy now, while a game is loading, and not in its first frame
         self._culler = Culler(self._table.items, ctx, self._options)
         self._frame = 0
         self._timeline: Timeline | None = None

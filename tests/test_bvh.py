@@ -56,6 +56,13 @@ def test_buildings_and_props_get_trees_of_their_own():
     assert sorted(tree.size for tree in scene._updated().bvh.trees) == [100, 3000]
 
 
+def test_a_new_renderer_builds_the_hierarchy_before_its_first_frame(make_stage):
+    scene = occlude.Scene()
+    scene.add_many(CUBE, place(LAYOUTS["scattered"]))
+    make_stage(scene=scene)
+    assert scene._table.items.bvh.trees
+
+
 def test_growing_one_node_at_a_time_leaves_the_large_tree_alone():
     scene = occlude.Scene()
     scene.add_many(CUBE, place(LAYOUTS["scattered"]))
