@@ -42,6 +42,10 @@ class Batching:
         own = self.items.state[slots]
         return self._leaders[own] if self._known else own
 
+    def batches(self, slots: Array) -> Array:
+        """A number that is the same for items of one state and mesh, and sorts by state."""
+        return self.states(slots).astype(np.int64) * self.items.meshes.limit + self.items.mesh[slots]
+
     def entries(self, slots: Array) -> Array:
         """What the vertex shader is given for each item."""
         entries = slots.astype(np.uint32)

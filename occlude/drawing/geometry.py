@@ -67,12 +67,12 @@ class Geometry:
         """Small meshes are sent together: each upload costs the driver an allocation."""
         parts: list[tuple[Array, Array]] = []
         sent = self._vertex_count, self._index_count
-        for left, (index, mesh) in enumerate(meshes.items(), 1 - len(meshes)):
+        for number, (index, mesh) in enumerate(meshes.items(), 1):
             parts.append(_packed(mesh))
             self.commands[index] = mesh.indices.size, 0, self._index_count, self._vertex_count, 0
             self._vertex_count += len(parts[-1][0])
             self._index_count += mesh.indices.size
-            if not left or self._vertex_count - sent[0] > _VERTICES_PER_UPLOAD:
+            if number == len(meshes) or self._vertex_count - sent[0] > _VERTICES_PER_UPLOAD:
                 vertices, indices = map(np.concatenate, zip(*parts, strict=True))
                 patch(self._context, self._vertices, sent[0] * _VERTEX.itemsize, vertices)
                 patch(self._context, self._indices, sent[1] * 4, indices)

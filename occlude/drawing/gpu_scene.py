@@ -67,7 +67,7 @@ class GpuScene:
         items, used, batching = self._items, self._items.used, self._resources.batching
         state = items.state[:used]
         slots = ((items.bvh.count[:used] > 0) & (items.kinds == MESH).take(state)).nonzero()[0]
-        batch = batching.states(slots).astype(np.int64) * items.meshes.limit + items.mesh[slots]
+        batch = batching.batches(slots)
         # numpy sorts 16-bit keys by radix, in linear time.
         order = (batch.astype(np.uint16) if batch.max(initial=0) < 2**16 else batch).argsort(kind="stable")
         slots = slots[order]

@@ -72,7 +72,7 @@ class Layout:
         positions = ranges(self._edges[:, 0], self._edges[:, 1] - self._edges[:, 0])
         positions = positions[bvh.load[bvh.order[positions], OBJECTS] > 0]
         slots = bvh.order[positions]
-        batch = batching.states(slots).astype(np.int64) * items.meshes.limit + items.mesh[slots]
+        batch = batching.batches(slots)
         self._codes = np.sort(batch * end + positions)
         batch, positions = np.divmod(self._codes, end)
         self.slots = bvh.order[positions]
