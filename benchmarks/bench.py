@@ -8,12 +8,11 @@ from pathlib import Path
 
 import moderngl
 import numpy as np
-from cameras import SIZE
-from workloads import WORKLOADS, Workload, godot_rooms
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from harness.late import LateDriver
 
-from support.late import LateDriver
+from .cameras import SIZE
+from .workloads import WORKLOADS, Workload, godot_rooms
 
 LATE = 2  # frames by which a busy GPU's answers are taken to lag
 ENGINES = ("queries", "indirect")

@@ -8,11 +8,12 @@ from unittest.mock import patch
 
 import moderngl
 import numpy as np
-from bench import ENGINES, LATE, Bench, chosen_workloads, parser_for, print_header, print_row
-from cameras import WARM_UP, perspective
-from workloads import Workload, build_scene, field
 
 import occlude
+
+from .bench import ENGINES, LATE, Bench, chosen_workloads, parser_for, print_header, print_row
+from .cameras import WARM_UP, perspective
+from .workloads import Workload, build_scene, field
 
 PASSES = 3
 MODERNGL_CALLS = ((moderngl.Buffer, "orphan"), (moderngl.Buffer, "write"), (moderngl.Uniform, "write"))

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from bench import ENGINES, Bench, print_header, print_row
-from cameras import WARM_UP, perspective
-from workloads import WORKLOADS, Workload, build_scene, city
 
 import occlude
+
+from .bench import ENGINES, Bench, print_header, print_row
+from .cameras import WARM_UP, perspective
+from .workloads import WORKLOADS, Workload, build_scene, city
 
 PASSES = 3
 Edit = Callable[[int], object]

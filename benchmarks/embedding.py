@@ -9,16 +9,17 @@ import pyglet
 
 pyglet.options.headless = True
 
-from bench import print_header, print_row  # noqa: E402
-from cameras import SIZE, WARM_UP, look_at, perspective, walk  # noqa: E402
-from meshes import columns  # noqa: E402
 from pyglet import gl  # noqa: E402
 from pyglet.graphics.shader import Shader, ShaderProgram  # noqa: E402
-from support.late import LateDriver  # noqa: E402
-from workloads import city, hills  # noqa: E402
 
 import occlude  # noqa: E402
+from harness.late import LateDriver  # noqa: E402
 from occlude.pyglet import CulledBatch  # noqa: E402
+
+from .bench import print_header, print_row  # noqa: E402
+from .cameras import SIZE, WARM_UP, look_at, perspective, walk  # noqa: E402
+from .meshes import columns  # noqa: E402
+from .workloads import city, hills  # noqa: E402
 
 PASSES = 2
 CONFIG = {

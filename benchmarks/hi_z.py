@@ -7,11 +7,12 @@ import argparse
 from itertools import product
 
 import numpy as np
-from bench import Bench, print_header, print_row
-from cameras import SIZE, perspective
-from workloads import WORKLOADS, Workload, build_scene
 
 import occlude
+
+from .bench import Bench, print_header, print_row
+from .cameras import SIZE, perspective
+from .workloads import WORKLOADS, Workload, build_scene
 
 
 def pyramid(depth: np.ndarray) -> list[np.ndarray]:

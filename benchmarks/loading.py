@@ -6,10 +6,10 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from bench import print_header, print_row
-from support.gltf import Gltf
-
 import occlude
+from harness.gltf import Gltf
+
+from .bench import print_header, print_row
 
 
 def write(path: Path, nodes: int) -> None:

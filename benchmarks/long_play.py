@@ -3,9 +3,10 @@
 import resource
 import time
 
-from bench import print_row
-from support.driver import Driver
-from support.long_play import LongPlay
+from harness.driver import Driver
+from harness.long_play import LongPlay
+
+from .bench import print_row
 
 game = LongPlay(Driver(delay=2))
 print_row("frames", "ms a frame", "peak MB", *game.footprint())

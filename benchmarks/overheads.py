@@ -7,13 +7,14 @@ import pyglet
 
 pyglet.options.headless = True
 
-from bench import print_header, print_row  # noqa: E402
-from cameras import SIZE, perspective  # noqa: E402
 from pyglet import gl  # noqa: E402
-from workloads import build_scene, city  # noqa: E402
 
 import occlude  # noqa: E402
 from occlude.viewer.overlay import Overlay  # noqa: E402
+
+from .bench import print_header, print_row  # noqa: E402
+from .cameras import SIZE, perspective  # noqa: E402
+from .workloads import build_scene, city  # noqa: E402
 
 PASSES = 8
 

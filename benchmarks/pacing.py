@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from bench import ENGINES, Bench, chosen_workloads, parser_for, print_header, print_row
-from cameras import SIZE, WARM_UP, perspective
-from workloads import Workload, build_scene
 
 import occlude
+
+from .bench import ENGINES, Bench, chosen_workloads, parser_for, print_header, print_row
+from .cameras import SIZE, WARM_UP, perspective
+from .workloads import Workload, build_scene
 
 SLOW_PASS = 2.0  # seconds, after which a pass is cut short
 

@@ -12,13 +12,14 @@ stalls  calls that would have waited for a busy GPU
 from typing import NamedTuple
 
 import numpy as np
-import osg
-from bench import ENGINES, LATE, Bench, chosen_workloads, parser_for, print_header, print_row
-from cameras import FRAMES, WARM_UP, perspective
-from reference import Reference
-from workloads import WORKLOADS, Workload, build_scene
 
 import occlude
+
+from . import osg
+from .bench import ENGINES, LATE, Bench, chosen_workloads, parser_for, print_header, print_row
+from .cameras import FRAMES, WARM_UP, perspective
+from .reference import Reference
+from .workloads import WORKLOADS, Workload, build_scene
 
 SAMPLED = range(WARM_UP + 4, FRAMES, 9)  # unculled frames are slow, so only these are drawn
 MOST_FOR_PEER = 500_000  # objects; with a million it had not finished after ten minutes

@@ -17,9 +17,9 @@ def steps(name: str) -> list[float]:
     import occlude
 
     imported = time.perf_counter() - start
-    from bench import Bench
-    from cameras import perspective
-    from workloads import WORKLOADS, build_scene
+    from .bench import Bench
+    from .cameras import perspective
+    from .workloads import WORKLOADS, build_scene
 
     bench, work = Bench(), WORKLOADS[name]()
     marks = [time.perf_counter()]
@@ -33,11 +33,11 @@ def steps(name: str) -> list[float]:
 
 
 def main() -> None:
-    from bench import print_header, print_row
+    from .bench import print_header, print_row
 
     print_header("start-up, ms", "import occlude", "meshes and nodes", "hierarchy", "upload, compile, first frame")
     for name in WORKLOADS_TIMED:
-        command = [sys.executable, __file__, "--child", name]
+        command = [sys.executable, "-m", "benchmarks.startup", "--child", name]
         passes = [json.loads(subprocess.check_output(command)) for _ in range(PASSES)]
         print_row(name, *map(min, zip(*passes, strict=True)))
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .drawing.game import DrawCall
+from .drawing.callables import DrawCall
 from .errors import ContextError, CullingError, SceneFileError
 from .query_ring import QueryRing
 from .renderer import Renderer

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pyrr import matrix44
 
-from .scene.arrays import Array, frozen, numbers
+from .spatial.arrays import frozen, numbers
+from .spatial.types import Floats, Matrix, Points, Vector
 
 FRAME_RATE = 60
 
@@ -30,14 +31,18 @@ class Camera:
         far: float = 5000.0,
     ) -> None:
         self.position = position
-        self.yaw, self.pitch = yaw, pitch
-        self.fov, self.aspect, self.near, self.far = fov, aspect, near, far
+        self.yaw = yaw
+        self.pitch = pitch
+        self.fov = fov
+        self.aspect = aspect
+        self.near = near
+        self.far = far
         self._check_lens()
         if target is not None:
             self.look_at(target)
 
     @property
-    def position(self) -> Array:
+    def position(self) -> Vector:
         return self._position
 
     @position.setter
@@ -45,25 +50,27 @@ class Camera:
         self._position = _point(position, "position")
 
     @property
-    def forward(self) -> Array:
-        yaw, pitch = math.radians(self.yaw), math.radians(self.pitch)
+    def forward(self) -> Vector:
+        yaw = math.radians(self.yaw)
+        pitch = math.radians(self.pitch)
         return np.array([-math.sin(yaw) * math.cos(pitch), math.sin(pitch), -math.cos(yaw) * math.cos(pitch)])
 
     @property
-    def right(self) -> Array:
+    def right(self) -> Vector:
         yaw = math.radians(self.yaw)
         return np.array([math.cos(yaw), 0.0, -math.sin(yaw)])
 
     @property
-    def view(self) -> Array:
+    def view(self) -> Matrix:
         # Not pyrr's look-at, which gives NaN straight down. Its rotations turn the way a view needs.
-        yaw, pitch = math.radians(self.yaw), math.radians(self.pitch)
-        view: Array = matrix44.create_from_y_rotation(yaw) @ matrix44.create_from_x_rotation(pitch)
+        yaw = math.radians(self.yaw)
+        pitch = math.radians(self.pitch)
+        view: Matrix = matrix44.create_from_y_rotation(yaw) @ matrix44.create_from_x_rotation(pitch)
         view[3, :3] = -self._position @ view[:3, :3]
         return view
 
     @property
-    def projection(self) -> Array:
+    def projection(self) -> Matrix:
         self._check_lens()
         return matrix44.create_perspective_projection(self.fov, self.aspect, self.near, self.far, dtype=float)
 
@@ -92,8 +99,8 @@ class Camera:
 class CameraPath:
     """Poses at rising times in seconds, with straight lines between them."""
 
-    times: Array
-    poses: Array  # (n, 5): x, y, z, yaw, pitch
+    times: Floats
+    poses: Floats  # (n, 5): x, y, z, yaw, pitch
     fov: float = 60.0
     near: float = 0.1
     far: float = 5000.0
@@ -105,7 +112,7 @@ class CameraPath:
         reached = np.append(0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum()) / speed
         times = np.union1d(np.arange(0, reached[-1], 0.1), reached)
 
-        def at(moments: Array) -> Array:
+        def at(moments: Floats) -> Points:
             return np.stack([np.interp(moments, reached, axis) for axis in corners.T], axis=1)
 
         x, _, z = (at(times + 0.6) - at(times - 0.6)).T  # turns are spread over a second or so
@@ -120,7 +127,7 @@ class CameraPath:
     def speed(self) -> float:
         return float(np.linalg.norm(np.diff(self.poses[:, :3], axis=0), axis=1).sum()) / (self.duration or 1)
 
-    def bursts(self, frames: int, length: int) -> list[Array]:
+    def bursts(self, frames: int, length: int) -> list[Floats]:
         """The times of that many frames at 60 a second: in one stretch if that covers the path, or else in
         stretches of `length` frames that are spread along it."""
         if frames > self.duration * FRAME_RATE:
@@ -134,7 +141,7 @@ class CameraPath:
         return Camera(position, yaw=yaw, pitch=pitch, fov=self.fov, aspect=aspect, near=self.near, far=self.far)
 
 
-def _point(value: ArrayLike, what: str) -> Array:
+def _point(value: ArrayLike, what: str) -> Vector:
     point = numbers(value, what)
     if point.shape != (3,):
         raise ValueError(f"{what} must be three numbers, not of shape {point.shape}")

@@ -8,45 +8,34 @@ import moderngl
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .culling.frustum import Frustum
 from .drawing.boxes import BoxDrawer
 from .errors import ContextError
-from .gl import enums as GL
 from .gl.context import Context
-from .gl.ring import Batch, Ring, checked_size
-from .scene import boxes
-from .scene.arrays import NOTHING, Array, numbers
-from .scene.view import View
+from .gl.ring import QueryBatch, Ring
+from .gl.target import host_is_querying, read_target
+from .options import checked_size
+from .spatial import boxes
+from .spatial.arrays import numbers
+from .spatial.types import Boxes, Mask, QueryNames
+from .spatial.view import View
 
 
 class BoxQueries:
     """The boxes of one call of `QueryRing.query`."""
 
-    def __init__(self, owner: "QueryRing", in_frustum: Array, tag: Any) -> None:
+    def __init__(self, owner: "QueryRing", in_frustum: Mask, tag: Any) -> None:
         self.tag = tag
         self.frame = owner.frame
-        self.visible: Array = in_frustum
+        self.visible = in_frustum
         """One bool per box. Until `answered`, every box in the frustum counts as visible."""
         self.answered = False
         self._owner = owner
-        self._names: Array = np.zeros(len(in_frustum), np.uint32)  # 0 for a box without a query
+        self._names: QueryNames = np.zeros(len(in_frustum), np.uint32)
 
-    @contextmanager
-    def predicate(self, index: int) -> Iterator[None]:
+    def predicate(self, index: int) -> AbstractContextManager[None]:
         """The GPU drops the draws inside if this box is occluded. The CPU does not wait for it."""
-        owner = self._owner
-        owner._require_usable()
-        if self.frame != owner.frame:
-            raise ValueError("these queries belong to an earlier frame; only this frame's can predicate")
-        name = int(self._names[index])
-        if name:
-            owner._context.api.BeginConditionalRender(name, GL.QUERY_WAIT)
-        owner._predicating = True
-        try:
-            yield
-        finally:
-            owner._predicating = False
-            if name:
-                owner._context.api.EndConditionalRender()
+        return self._owner._predicate(self, index)
 
 
 class QueryRing:
@@ -56,10 +45,10 @@ class QueryRing:
         self.size = checked_size(size, "size")
         self._context = context = Context.attach(ctx)
         with context.borrowed():
-            self._boxes = context.share(BoxDrawer, lambda: BoxDrawer(context))
-        self._ring = Ring(context, self.size)
+            self._boxes = context.shared.acquire(BoxDrawer, lambda: BoxDrawer(context))
+        self._ring: Ring[BoxQueries] = Ring(context, self.size)
         self._without_queries: list[BoxQueries] = []
-        self._released = self._predicating = False
+        self._released = False
 
     @property
     def frame(self) -> int:
@@ -85,22 +74,11 @@ class QueryRing:
     ) -> BoxQueries:
         """Tests world-space boxes, given by (n, 3) corners, against the bound depth buffer."""
         world = _checked_boxes(lows, highs)
-        context = self._context
         with self._borrowed():
-            target = context.target()
-            queries = BoxQueries(self, np.full(len(world), target is not None), tag)
-            tested = NOTHING
-            if target:
-                sight = View(view, projection, target, absolute=True)
-                seen = sight.sight(np.arange(len(world)), world)
-                queries.visible[:] = False
-                queries.visible[seen.nodes] = True
-                tested = seen.nodes[~seen.touching][: 0 if context.host_is_querying() else self._ring.spare]
-            if len(tested):
-                with self._ring.issuing(len(tested)) as batch:
-                    batch.tag, queries._names[tested] = queries, batch.names
-                    self._boxes.query(sight, world[tested], np.ones(len(tested), int), batch.names)
-            else:
+            queries = BoxQueries(self, np.zeros(len(world), bool), tag)
+            if target := read_target(self._context):
+                self._issue(queries, world, Frustum(View(view, projection, target), in_world_space=True))
+            if not queries._names.any():
                 self._without_queries.append(queries)
         return queries
 
@@ -119,23 +97,45 @@ class QueryRing:
 
     def _free(self) -> None:
         self._ring.release()
-        self._context.unshare(BoxDrawer)
+        self._context.shared.release(BoxDrawer)
 
     def _require_usable(self) -> None:
         if self._released:
             raise ContextError("this query ring has been released")
-        if self._predicating:
+        if self._context.conditional.in_host_draw:
             raise ContextError("the ring cannot be used inside a predicate: GL's predicates do not nest")
 
     def _borrowed(self) -> AbstractContextManager[None]:
         self._require_usable()
         return self._context.borrowed()
 
-    def _deliver(self, batches: list[Batch]) -> list[BoxQueries]:
-        batches = [batch for batch in batches if batch.kept]
-        answered = [batch.tag for batch in batches]
+    def _issue(self, queries: BoxQueries, world: Boxes, frustum: Frustum) -> None:
+        hits = frustum.hits(np.arange(len(world)), world)
+        queries.visible[hits.nodes] = True
+        allowed = 0 if host_is_querying(self._context) else self._ring.spare
+        if len(tested := hits.nodes[~hits.touching][:allowed]):
+            with self._ring.issuing(len(tested), queries) as batch:
+                queries._names[tested] = batch.names
+                one_each = np.ones(len(tested), int)
+                self._boxes.query(
+                    frustum.view, frustum.box_matrix, frustum.corners(world[tested]), one_each, batch.names
+                )
+
+    @contextmanager
+    def _predicate(self, queries: BoxQueries, index: int) -> Iterator[None]:
+        self._require_usable()
+        if queries.frame != self.frame:
+            raise ValueError("these queries belong to an earlier frame; only this frame's can predicate")
+        with self._context.conditional.around_host_draws():
+            self._context.conditional.use(int(queries._names[index]))
+            yield
+
+    def _deliver(self, batches: list[QueryBatch[BoxQueries]]) -> list[BoxQueries]:
+        answered = []
         for batch in batches:
-            batch.tag.visible[batch.tag._names > 0] = batch.passed
+            if batch.kept:
+                answered.append(queries := batch.question)
+                queries.visible[queries._names > 0] = batch.results
         # Those that needed no query keep their place in the order of frames.
         oldest = self._ring.oldest_frame
         answered += [queries for queries in self._without_queries if queries.frame <= oldest]
@@ -145,11 +145,13 @@ class QueryRing:
         return sorted(answered, key=lambda queries: queries.frame)
 
 
-def _checked_boxes(lows: ArrayLike, highs: ArrayLike) -> Array:
-    low, high = numbers(lows, "lows"), numbers(highs, "highs")
+def _checked_boxes(lows: ArrayLike, highs: ArrayLike) -> Boxes:
+    low = numbers(lows, "lows")
+    high = numbers(highs, "highs")
     if low.shape != high.shape or (low.size and (low.ndim not in (1, 2) or low.shape[-1] != 3)):
         raise ValueError(f"lows and highs must both have the shape (n, 3), not {low.shape} and {high.shape}")
-    low, high = low.reshape(-1, 3), high.reshape(-1, 3)
+    low = low.reshape(-1, 3)
+    high = high.reshape(-1, 3)
     if (inverted := (low > high).any(axis=1)).any():
         raise ValueError(f"box {inverted.argmax()} has its low corner above its high corner")
     return boxes.from_corners(low, high)

@@ -5,19 +5,21 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .scene.arrays import Array
 from .scene.material import color_bytes
 from .scene.mesh import Mesh
+from .spatial.types import Floats, Matrices, Points
 
 
-def place(position: ArrayLike = (0, 0, 0), scale: ArrayLike = 1.0, yaw: ArrayLike = 0.0) -> Array:
+def place(position: ArrayLike = (0, 0, 0), scale: ArrayLike = 1.0, yaw: ArrayLike = 0.0) -> Matrices:
     """Scales, turns left about Y by `yaw` degrees, then moves. (n, 3) positions give (n, 4, 4)."""
-    positions, angle = np.asarray(position, float), np.radians(yaw)
+    positions = np.asarray(position, float)
+    angle = np.radians(yaw)
     if positions.shape[-1:] != (3,) or np.shape(scale) not in ((), (3,), positions.shape, (*positions.shape[:-1], 1)):
         raise ValueError("position must be (3,) or (n, 3), and scale a number or of shape (3,), (n, 1) or (n, 3)")
     matrices = np.zeros((*positions.shape[:-1], 4, 4))
     matrices[..., 0, 0] = matrices[..., 2, 2] = np.cos(angle)
-    matrices[..., 2, 0], matrices[..., 0, 2] = np.sin(angle), -np.sin(angle)
+    matrices[..., 2, 0] = np.sin(angle)
+    matrices[..., 0, 2] = -np.sin(angle)
     matrices[..., 1, 1] = matrices[..., 3, 3] = 1
     matrices[..., :3, :3] *= np.broadcast_to(scale, positions.shape)[..., None]
     matrices[..., 3, :3] = positions
@@ -31,7 +33,9 @@ def box(size: ArrayLike = 1.0, *, tile: float | None = None) -> Mesh:
     sizes = np.broadcast_to(np.asarray(size, float), 3)
     x, y, z = np.eye(3)
     corners = np.array([[0, 1], [1, 1], [1, 0], [0, 0]])
-    positions, normals, uvs = [], [], []
+    positions = []
+    normals = []
+    uvs = []
     for normal, up in ((x, y), (-x, y), (z, y), (-z, y), (y, -z), (-y, z)):
         axes = np.array([np.cross(up, normal), -up])
         positions.append((normal / 2 + (corners - 0.5) @ axes) * sizes)
@@ -56,14 +60,17 @@ def lathe(profile: ArrayLike, segments: int = 16) -> Mesh:
     turns = np.linspace(0, 1, segments + 1)
     angles = 2 * np.pi * (turns % 1)
 
-    def swept(curve: Array) -> Array:
+    def swept(curve: Points) -> Floats:
         radius, height = curve.T[:, :, None]
         return np.stack(np.broadcast_arrays(radius * np.sin(angles), height, radius * np.cos(angles)), -1).reshape(
             -1, 3
         )
 
     grid = np.arange(len(points) * len(turns)).reshape(len(points), -1)
-    a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]
+    a = grid[:-1, :-1]
+    b = grid[:-1, 1:]
+    c = grid[1:, 1:]
+    d = grid[1:, :-1]
     uvs = np.stack(np.meshgrid(turns, np.linspace(1, 0, len(points))), -1).reshape(-1, 2)
     return Mesh(swept(points), np.stack([a, b, c, a, c, d], -1).ravel(), swept(outward), uvs)
 
@@ -74,16 +81,22 @@ def sphere(radius: float = 0.5, segments: int = 16) -> Mesh:
 
 
 def cylinder(radius: float = 0.5, height: float = 1.0, segments: int = 16) -> Mesh:
-    bottom, top = (radius, -height / 2), (radius, height / 2)
+    bottom = (radius, -height / 2)
+    top = (radius, height / 2)
     return lathe([(0, -height / 2), bottom, bottom, top, top, (0, height / 2)], segments)
 
 
 def merge(parts: Iterable[tuple[Mesh, ArrayLike, ArrayLike]]) -> Mesh:
     """One mesh from (mesh, transform, colour) parts, which must have normals and not be mirrored."""
-    positions, indices, normals, uvs, colors = [], [], [], [], []
+    positions = []
+    indices = []
+    normals = []
+    uvs = []
+    colors = []
     first = 0
     for mesh, transform, color in parts:
-        matrix, count = np.asarray(transform, float).reshape(4, 4), len(mesh.positions)
+        matrix = np.asarray(transform, float).reshape(4, 4)
+        count = len(mesh.positions)
         if mesh.normals is None:
             raise ValueError(f"{mesh!r} has no normals")
         turned = mesh.normals @ np.linalg.inv(matrix[:3, :3]).T

@@ -1,11 +1,16 @@
 """What a frame did."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+PhaseName = Literal["update", "unculled", "harvest", "draw", "test", "transparent"]
 
 
 @dataclass(slots=True)
 class Phase:
-    name: str
+    """One step of a frame, as a recorder times it."""
+
+    name: PhaseName
     start: float  # by time.perf_counter
     cpu_ms: float = 0.0
     gpu_ms: float | None = None  # filled in by a later frame, where the driver's timers can be trusted
@@ -13,7 +18,9 @@ class Phase:
 
 @dataclass(slots=True)
 class FrameStats:
-    """An object is a mesh node, one instance, a cluster of either, or a node with bounds.
+    """The counts and times of one frame.
+
+    An object is a mesh node, one instance, a cluster of either, or a node with bounds.
 
     What the GPU decides under a predicate is not known when `draw` returns. It is counted as
     undecided, and this same object is updated when the answer arrives.
@@ -36,6 +43,14 @@ class FrameStats:
     cpu_ms: float = 0.0
     predicate_ms: float = 0.0
     phases: tuple[Phase, ...] = ()  # while a recorder is on
+
+    def add_drawn(self, objects: float, triangles: float) -> None:
+        self.objects_drawn += int(objects)
+        self.triangles_drawn += int(triangles)
+
+    def add_undecided(self, objects: float, triangles: float) -> None:
+        self.objects_undecided += int(objects)
+        self.triangles_undecided += int(triangles)
 
     @property
     def objects_culled(self) -> int:

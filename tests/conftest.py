@@ -1,7 +1,14 @@
+import subprocess
+import sys
+
+import pyglet
 import pytest
-from support.driver import Driver
+
+pyglet.options.shadow_window = False  # or importing pyglet.gl would need a display
+pytest.register_assert_rewrite("harness.stage", "harness.host")
+from harness.driver import Driver
+from harness.stage import Stage
 from support.game import Game
-from support.stage import Stage
 
 # engine, frames by which answers are late, whether GL is held to 3.3
 SETUPS = {
@@ -25,6 +32,28 @@ def session_driver():
 def driver(session_driver):
     session_driver.reset()
     return session_driver
+
+
+@pytest.fixture(scope="session")
+def screen():
+    """A virtual one on Linux, also on a desktop, where other windows would get in the way."""
+    if sys.platform != "linux":
+        yield None
+        return
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("DISPLAY", ":" + server.stdout.readline().strip())
+            yield pyglet.display.get_display()
+        server.terminate()
+
+
+@pytest.fixture(scope="module")
+def display(screen, session_driver):
+    """Lets a module open windows in this process, by putting the headless context aside."""
+    session_driver.backend.__exit__(None, None, None)
+    yield screen
+    session_driver.backend.__enter__()
 
 
 @pytest.fixture

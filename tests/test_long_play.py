@@ -1,7 +1,8 @@
 import tracemalloc
 
 import pytest
-from support.long_play import PERIOD, LongPlay
+
+from harness.long_play import PERIOD, LongPlay
 
 
 @pytest.mark.parametrize("delay", [0, 2])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from support.stage import look, perspective
 
 import occlude
+from harness.stage import look, perspective
 
 # Behind the wall, beside it, behind the camera, and around the camera.
 LOWS = np.array([(-0.5, -0.5, -0.5), (5, 0, 0), (0, 0, 20), (-1, -1, 9)])

@@ -3,10 +3,10 @@
 import gc
 
 import numpy as np
-from support.host import live_objects
-from support.stage import CUBE, look, orthographic, paint
 
 import occlude
+from harness.host import live_objects
+from harness.stage import CUBE, look, orthographic, paint
 from occlude.shapes import place
 
 

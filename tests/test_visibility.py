@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from support.stage import CUBE, look
 
+from harness.stage import CUBE, look
 from occlude.shapes import place
 
 

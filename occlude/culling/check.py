@@ -2,13 +2,17 @@
 
 import numpy as np
 
-from ..drawing.gates import Gates
-from ..drawing.painter import Canvas, Painter
+from ..drawing.frame_context import FrameContext
+from ..drawing.host_draws import HostDraws
+from ..drawing.predicates import Predicates, Undecided
+from ..drawing.queue import DrawQueue
 from ..errors import CullingError
-from ..gl.readback import passes_samples, query_passed, read_target
-from ..scene.arrays import NOTHING, Array, run_starts
-from ..scene.style import CALL, TRANSPARENT_CALL
-from ..scene.view import Sighting, unsighted
+from ..gl.blocking_reads import passes_samples, query_passed, read_pixels
+from ..gl.target import host_is_querying
+from ..scene.style import is_call
+from ..spatial.arrays import NOTHING, run_starts
+from ..spatial.bvh import Bvh
+from ..spatial.types import Floats, Integers, NodeIds, Slots
 from ..stats import FrameStats
 
 _DREW = (
@@ -18,68 +22,75 @@ _DREW = (
 _OVERWROTE = "was culled, but running it changes the picture without drawing: it clears or blits, so never cull it"
 
 
-class RecordingPainter(Painter):
-    def __init__(self, canvas: Canvas, stats: FrameStats) -> None:
-        super().__init__(canvas, stats)
+class RecordingQueue(DrawQueue):
+    """A draw queue that notes what it is given."""
+
+    def __init__(self, drawing: FrameContext, stats: FrameStats) -> None:
+        super().__init__(drawing, stats)
         self._outright = [NOTHING]
-        self._gated: list[tuple[Array, Array, Gates]] = []
+        self._predicated: list[tuple[Slots, Integers, Predicates]] = []
 
-    def draw(self, seen: Sighting) -> None:
-        self._outright.append(seen.nodes)
-        super().draw(seen)
+    def draw(self, slots: Slots, depth: Floats | None = None) -> None:
+        self._outright.append(slots)
+        super().draw(slots, depth)
 
-    def draw_gated(self, nodes: Array, queries: Array, gates: Gates) -> None:
-        self._gated.append((*self._bvh.leaves_with(nodes, queries), gates))
-        super().draw_gated(nodes, queries, gates)
+    def draw_predicated(self, bvh: Bvh, nodes: NodeIds, queries: Integers, predicates: Predicates) -> Undecided:
+        self._predicated.append((*bvh.leaves_with(nodes, queries), predicates))
+        return super().draw_predicated(bvh, nodes, queries, predicates)
 
-    def culled(self) -> Array:
+    def culled(self) -> Slots:
         drawn = list(self._outright)
-        for slots, queries, gates in self._gated:
-            drawn.append(slots[np.array([query_passed(self._context, name) for name in gates.batch.names])[queries]])
+        for slots, queries, predicates in self._predicated:
+            passed = np.array([query_passed(self._context, name) for name in predicates.batch.names])
+            drawn.append(slots[passed[queries]])
         return np.setdiff1d(self._bvh.leaves(self._bvh.roots), np.concatenate(drawn))
 
 
 class Check:
-    """A node that clears makes others look guilty, and only reading the picture after each tells them
-    apart. That is slow, so it is done once, in the frame after one that was found wrong."""
+    """Finds the node at fault, and raises `CullingError` in the frame after a wrong one.
+
+    A node that clears makes others look guilty, and only reading the picture after each tells them
+    apart. That is slow, so it is done once, in that second frame.
+    """
 
     def __init__(self) -> None:
         self._suspicion: CullingError | None = None
 
-    def __call__(self, canvas: Canvas, culled: Array) -> None:
-        suspicion, self._suspicion = self._suspicion, None
-        found = _search(canvas, culled, read_after_each=suspicion is not None)
+    def verify(self, drawing: FrameContext, culled: Slots) -> None:
+        suspicion = self._suspicion
+        self._suspicion = None
+        found = _search(drawing, culled, read_after_each=suspicion is not None)
         if suspicion:
             raise found or suspicion
         self._suspicion = found
 
 
-def _search(canvas: Canvas, culled: Array, read_after_each: bool) -> CullingError | None:
-    context, items = canvas.context, canvas.resources.items
-    if not len(culled) or context.host_is_querying():
+def _search(drawing: FrameContext, culled: Slots, read_after_each: bool) -> CullingError | None:
+    context = drawing.context
+    objects = drawing.gpu_scene.objects
+    if not len(culled) or host_is_querying(context):
         return None
-    # The game's items go one by one, and a node's instances together.
-    kinds = items.kinds[items.state[culled]]
-    suspect = np.where((kinds == CALL) | (kinds == TRANSPARENT_CALL), -culled, items.owner[culled])
-    culled, suspect = culled[suspect.argsort()], np.sort(suspect)
-    before = read_target(context)
-    for slots in np.split(culled, run_starts(suspect)[1:]):
-        if _draws(canvas, slots):
-            return _fault(canvas, slots, _DREW)
-        if read_after_each and read_target(context) != before:
-            return _fault(canvas, slots, _OVERWROTE)
-    return CullingError(f"a node {_OVERWROTE}") if read_target(context) != before else None
+    # The host's objects go one by one, and a node's instances together.
+    suspect = np.where(is_call(objects.kinds_of(culled)), -culled, objects.owner[culled])
+    order = suspect.argsort()
+    before = read_pixels(context)
+    for slots in np.split(culled[order], run_starts(suspect[order])[1:]):
+        if _draws(drawing, slots):
+            return _fault(drawing.host, int(slots[0]), _DREW)
+        if read_after_each and read_pixels(context) != before:
+            return _fault(drawing.host, int(slots[0]), _OVERWROTE)
+    return CullingError(f"a node {_OVERWROTE}") if read_pixels(context) != before else None
 
 
-def _draws(canvas: Canvas, slots: Array) -> bool:
-    painter = Painter(canvas, FrameStats("check", 0))
+def _draws(drawing: FrameContext, slots: Slots) -> bool:
+    queue = DrawQueue(drawing, FrameStats("check", 0))
 
     def draw() -> None:
-        painter.draw(unsighted(slots))
-        painter.finish()
+        queue.draw(slots)
+        queue.draw_transparent()
 
-    return passes_samples(canvas.context, draw)
+    return passes_samples(drawing.context, draw)
 
 
-def _fault(canvas: Canvas, slots: Array, cause: str) -> CullingError:
-    return CullingError(f"{canvas.game.describe(int(slots[0]))} {cause}", canvas.game.owner_of(int(slots[0])))
+def _fault(host: HostDraws, slot: int, cause: str) -> CullingError:
+    return CullingError(f"{host.describe(slot)} {cause}", host.owner_of(slot))

@@ -1,1 +1,1 @@
-"""Turns lists of items into GL calls: buffers, shaders, batches and query boxes."""
+"""Turns lists of objects into draws: the scene's copy on the GPU, batches, query boxes and the host's own draws."""

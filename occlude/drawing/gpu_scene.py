@@ -1,91 +1,105 @@
-"""What the indirect engine's shaders know of a scene: its hierarchy, and its items ranked by batch."""
+"""A scene's copy on the GPU."""
 
-import numpy as np
-
-from ..errors import ContextError
-from ..gl import enums as GL
+from ..gl.buffers import new_buffer, replace
 from ..gl.context import Context
-from ..scene.arrays import NOTHING, Array, ranges, run_lengths, run_starts
-from ..scene.style import MESH
-from .buffers import patch_rows, replace
-from .programs import Program, read_shaders
-from .resources import Resources
-
-_VERSION = "#version 430 core\n"
-# llvmpipe silently ends a shader's loops after 65,535 iterations in all, which more objects could need.
-MOST_ON_LLVMPIPE = 2**20
+from ..gl.program import Program
+from ..gl.shared import Releasable
+from ..scene.material import Shader
+from ..scene.objects import ObjectTable
+from ..scene.style import EVERYWHERE, Kind, Style
+from .batching import Batching
+from .commands import CommandList
+from .geometry import Geometry
+from .layout import Layout
+from .programs import DATA_UNIT, RECORDS_UNIT, HostProgram, MeshPrograms, textures_of
+from .tables import ObjectRows
+from .textures import PlainTextures, TextureArrays
 
 
 class GpuScene:
-    """Shared by the renderers of one scene. Each batch's ranks start at a multiple of 32: a word of bits."""
+    """The meshes, textures, programs and rows of an object table. All its renderers in one context share it."""
 
-    def __init__(self, context: Context, resources: Resources) -> None:
-        self._context, self._resources, self._items = context, resources, resources.items
-        self.traverse = Program(context, _VERSION + read_shaders("work.glsl", "traverse.comp"))
-        self.flag = Program(
-            context, _VERSION + read_shaders("flag.vert"), _VERSION + read_shaders("work.glsl", "flag.frag")
-        )
-        self.boxes, self.children, self.ranks = (context.ctx.buffer(reserve=4, dynamic=True) for _ in range(3))
-        self.capacity = self.slot_count = self.word_count = 0
-        self.commands: Array = np.zeros((0, 5), np.uint32)  # per batch
-        self.calls: list[tuple[int, int, int]] = []  # per state
-        self.ranked_at: tuple[int, ...] = ()
-        self._version = -1
-        self._most_objects = MOST_ON_LLVMPIPE if "llvmpipe" in context.api.description else np.inf
-        self._most_bytes = context.api.integer(GL.MAX_SHADER_STORAGE_BLOCK_SIZE) % 2**32  # some give 2**31 and more
+    def __init__(self, context: Context, objects: ObjectTable) -> None:
+        self._context = context
+        self.objects = objects
+        self.mesh_programs = context.shared.acquire(MeshPrograms, lambda: MeshPrograms(context))
+        self.programs: dict[Style, Program] = {}
+        self.geometry = Geometry(context)
+        self.plain_textures = PlainTextures(context)
+        self.texture_arrays = TextureArrays(context)
+        self.batching = Batching(objects)
+        self.records = ObjectRows(context, RECORDS_UNIT, unsigned=True)
+        self.data = ObjectRows(context, DATA_UNIT, unsigned=False)
+        self.scratch_commands = CommandList(context, self.geometry, self.batching)  # for draws that are not kept
+        self.layout_entries = new_buffer(context)
+
+        # What holds for the styles as a whole, so that a frame can skip what it does not need.
+        self.reach = 0.0  # how many pixels past its geometry an object may draw
+        self.has_host_shaders = False
+        self.has_distance_ranges = False
+        self.only_opaque_meshes = True
+
+        self._host_programs: dict[Shader, HostProgram] = {}
+        self._shader_styles: list[Style] = []
+        self._layout = Layout()
+        self._styles_version = -1
+
+    @property
+    def data_width(self) -> int:
+        """In vec4s."""
+        return self.objects.data.shape[1] // 4
 
     def update(self) -> None:
-        items, bvh = self._items, self._items.bvh
-        if items.count > self._most_objects or bvh.boxes.nbytes > self._most_bytes:
-            raise ContextError(
-                f"{items.count:,} objects are too many for the indirect engine on this driver: use engine='queries'"
-            )
-        if bvh.capacity != self.capacity:
-            self.capacity = bvh.capacity
-            for buffer, rows in ((self.boxes, bvh.boxes), (self.children, bvh.child_rows)):
-                buffer.orphan(rows.nbytes)
-            self.boxes.write(bvh.boxes[:1])
-            self._version = 0
-        if bvh.version != self._version:
-            changed = bvh.written > self._version
-            patch_rows(self._context, self.boxes, bvh.boxes, changed)
-            patch_rows(self._context, self.children, bvh.child_rows, changed[: -bvh.capacity - 1 : -1])
-        if (
-            versions := (items.grouping_version, bvh.structure_version, self._resources.batching.version)
-        ) != self.ranked_at:
-            self.ranked_at = versions
-            self._rank()
-        self._version = bvh.version
+        objects = self.objects
+        self.geometry.update(objects.meshes)
+        if objects.styles.version != self._styles_version:
+            self._follow_styles()
+        elif self._shader_styles:  # their uniforms may name other textures by now
+            self._follow_plain_textures()
+        self.records.update(objects, objects.records)
+        if self.data_width:
+            self.data.update(objects, objects.data)
+
+    def layout(self) -> Layout:
+        """Built on demand: only predicated draws need it."""
+        if self._layout.update(self.batching):
+            replace(self.layout_entries, self.batching.entries(self._layout.slots))
+        return self._layout
 
     def release(self) -> None:
-        for part in (self.traverse, self.flag):
+        self._context.shared.release(MeshPrograms)
+        parts: list[Releasable] = [self.geometry, self.plain_textures, self.texture_arrays, self.records, self.data]
+        parts += [self.layout_entries, self.scratch_commands, *self._host_programs.values()]
+        for part in parts:
             part.release()
-        for buffer in (self.boxes, self.children, self.ranks):
-            buffer.release()
 
-    def _rank(self) -> None:
-        items, used, batching = self._items, self._items.used, self._resources.batching
-        state = items.state[:used]
-        slots = ((items.bvh.count[:used] > 0) & (items.kinds == MESH).take(state)).nonzero()[0]
-        batch = batching.batches(slots)
-        # numpy sorts 16-bit keys by radix, in linear time.
-        order = (batch.astype(np.uint16) if batch.max(initial=0) < 2**16 else batch).argsort(kind="stable")
-        slots = slots[order]
-        firsts = run_starts(batch[order])
-        sizes, examples = run_lengths(firsts, len(slots)), slots[firsts]
-        first_words = np.append(0, ((sizes + 31) // 32).cumsum())
-        self.slot_count, self.word_count = used, int(first_words[-1]) + 1
-        table = np.full(2 * used + 32 * self.word_count + 2 * len(first_words), -1, np.int32)
-        by_slot, by_rank, by_batch = np.split(table, [2 * used, 2 * used + 32 * self.word_count])
-        ranks = ranges(32 * first_words[:-1], sizes) if len(slots) else NOTHING
-        by_slot[2 * slots], by_slot[1::2], by_rank[ranks] = ranks, state, batching.entries(slots).view(np.int32)
-        by_batch[::2], by_batch[1:-2:2] = first_words, items.triangles_of(examples)
-        replace(self.ranks, table)
-        self.commands = self._resources.geometry.commands[items.mesh[examples]]
-        starts = run_starts(states := batching.states(examples))
-        self.calls = list(
-            zip(
-                *(each.tolist() for each in (states[starts], starts, run_lengths(starts, len(examples)))),
-                strict=True,
-            )
+    def _follow_styles(self) -> None:
+        styles = self.objects.styles
+        self._shader_styles = [style for style in styles if style.shader]
+        self._follow_programs()
+        self.texture_arrays.update(
+            dict.fromkeys(style.texture for style in styles if style.texture and not style.shader)
         )
+        self.batching.update(self.texture_arrays.places)
+        self._follow_plain_textures()
+        self.reach = max((style.reach for style in styles), default=0.0)
+        self.has_host_shaders = any(style.has_host_shader for style in styles)
+        self.has_distance_ranges = any(style.distances != EVERYWHERE for style in styles)
+        self.only_opaque_meshes = all(style.kind == Kind.MESH for style in styles)
+        self._styles_version = styles.version
+
+    def _follow_programs(self) -> None:
+        """Compiles them now, and not in the middle of the frame that first shows them."""
+        shaders = {style.shader for style in self._shader_styles if style.shader}
+        for shader in self._host_programs.keys() - shaders:
+            self._host_programs.pop(shader).release()
+        for shader in shaders - self._host_programs.keys():
+            self._host_programs[shader] = HostProgram(self._context, shader)
+        self.programs = {
+            style: self._host_programs[style.shader] if style.shader else self.mesh_programs.for_style(style)
+            for style in self.objects.styles
+            if style.kind in (Kind.MESH, Kind.BLENDED_MESH)
+        }
+
+    def _follow_plain_textures(self) -> None:
+        self.plain_textures.update({texture for style in self._shader_styles for texture in textures_of(style)})

@@ -1,44 +1,38 @@
-"""Per-item rows that vertex shaders read by slot."""
+"""Rows for each object, which vertex shaders read by slot."""
 
 from ..errors import ContextError
-from ..gl import enums as GL
+from ..gl.buffers import patch_rows
 from ..gl.context import Context
-from ..scene.arrays import Array
-from ..scene.items import Items
+from ..gl.textures import BufferTexture
+from ..scene.objects import ObjectTable
+from ..spatial.types import Floats
 from .batching import SLOT_BITS
-from .buffers import patch_rows
 
 
-class Table:
-    """A buffer texture that follows one of the items' columns."""
+class ObjectRows:
+    """A buffer texture that follows one column of the object table."""
 
-    def __init__(self, context: Context, unit: int, texel_format: int) -> None:
-        self._context, self._unit, self._format = context, unit, texel_format
-        self._buffer = context.ctx.buffer(reserve=4, dynamic=True)
-        self._texture = context.api.create(context.api.GenTextures)
-        self._version, self._row_bytes = -1, 0
+    def __init__(self, context: Context, unit: int, unsigned: bool) -> None:
+        self._context = context
+        self.texture = BufferTexture(context, unit, unsigned)
+        self._version = -1
+        self._row_bytes = 0
 
-    def update(self, items: Items, rows: Array) -> None:
-        row_bytes = rows[0].nbytes
-        if row_bytes != self._row_bytes or self._buffer.size < items.used * row_bytes:
-            self._upload_all(rows, items.used)
-        elif items.version != self._version:
-            patch_rows(self._context, self._buffer, rows, items.bvh.written[: items.used] > self._version)
-        self._version, self._row_bytes = items.version, row_bytes
-
-    def bind(self) -> None:
-        self._context.state.texture(self._unit, GL.TEXTURE_BUFFER).set(self._texture)
+    def update(self, objects: ObjectTable, rows: Floats) -> None:
+        row_bytes = rows.strides[0]
+        if row_bytes != self._row_bytes or self.texture.buffer.size < objects.used * row_bytes:
+            self._upload_all(rows, objects.used)
+        elif objects.version != self._version:
+            patch_rows(self._context, self.texture.buffer, rows, objects.changed_since(self._version))
+        self._version = objects.version
+        self._row_bytes = row_bytes
 
     def release(self) -> None:
-        self._context.api.delete(self._context.api.DeleteTextures, self._texture)
-        self._buffer.release()
+        self.texture.release()
 
-    def _upload_all(self, rows: Array, used: int) -> None:
-        api = self._context.api
-        if used > (limit := min(api.integer(GL.MAX_TEXTURE_BUFFER_SIZE) * 16 // rows[0].nbytes, 2**SLOT_BITS)):
+    def _upload_all(self, rows: Floats, used: int) -> None:
+        limit = min(self._context.can.most_buffer_texels * 16 // rows[0].nbytes, 2**SLOT_BITS)
+        if used > limit:
             raise ContextError(f"{used - 1} objects are over the limit of {limit - 1} on this driver")
-        self._buffer.orphan(rows[:limit].nbytes)
-        self._buffer.write(rows[:used])
-        self.bind()
-        self._context.state.active_texture.set(GL.TEXTURE0 + self._unit)
-        api.TexBuffer(GL.TEXTURE_BUFFER, self._format, self._buffer.glo)
+        self.texture.resize(rows[:limit].nbytes)
+        self.texture.buffer.write(rows[:used])

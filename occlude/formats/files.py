@@ -10,8 +10,8 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from ..scene.arrays import Array
 from ..scene.material import AlphaMode
+from ..spatial.types import Bytes
 
 Progress = Callable[[float], object]
 
@@ -41,7 +41,7 @@ def warn(message: str) -> None:
     warnings.warn(message, stacklevel=1)
 
 
-def alpha_mode_of(pixels: Array) -> AlphaMode:
+def alpha_mode_of(pixels: Bytes) -> AlphaMode:
     """For formats that do not say: a cut-out masks, and other alpha blends."""
     alpha = pixels[..., 3]
     is_cut_out = ((alpha > 16) & (alpha < 240)).mean() < 0.1 * (alpha < 240).mean()
@@ -52,7 +52,8 @@ class Source:
     """A scene file and those that it refers to."""
 
     def __init__(self, path: Path, progress: Progress) -> None:
-        self.path, self.progress = path, progress
+        self.path = path
+        self.progress = progress
         self.data = read_file(path)
         self._files = {path.resolve(): self.data}
         self._bytes_read = len(self.data)
@@ -78,7 +79,7 @@ class Source:
             self._bytes_read += len(self._files[key])
         return self._files[key]
 
-    def image(self, name: str, read: Callable[[], bytes]) -> Array | None:
+    def image(self, name: str, read: Callable[[], bytes]) -> Bytes | None:
         """RGBA pixels; or None, with a warning, if it is missing or damaged."""
         from PIL import Image
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..scene.arrays import Array
 from ..scene.graph import Scene
-from ..scene.matrices import inverse
 from ..scene.nodes import Node
 from ..scene.viewpoint import Viewpoint
+from ..spatial.matrices import inverse
+from ..spatial.types import Floats, Matrices, Matrix, Points
 from .files import DEEPEST, MOST_NODES, Source, warn
 from .gltf_document import MESHOPT, Document, Json
 from .gltf_meshes import Drawn, Meshes
@@ -38,14 +38,18 @@ def read(source: Source, chosen: int | str | None = None) -> Scene:
 
 
 class _Builder:
+    """Turns a document's nodes into a scene."""
+
     def __init__(self, document: Document) -> None:
-        self._document, self._meshes, self._scene = document, Meshes(document), Scene()
+        self._document = document
+        self._meshes = Meshes(document)
+        self._scene = Scene()
         self._sources = document.json.get("nodes", [])
         if len(self._sources) > MOST_NODES:
             raise ValueError(f"it has {len(self._sources):,} nodes, and the limit is {MOST_NODES:,}")
         self._locals = _local_matrices(self._sources)
         self._parents: dict[int, int] = {}
-        self._worlds: dict[int, Array] = {}
+        self._worlds: dict[int, Matrix] = {}
 
     def build(self, chosen: int | str | None) -> Scene:
         self._check_hierarchy()
@@ -101,8 +105,10 @@ class _Builder:
         return ancestors
 
     def _add(self, index: int, parent: Node | None) -> Node:
-        scene, source = self._scene, self._sources[index]
-        extensions, name = source.get("extensions", {}), source.get("name")
+        scene = self._scene
+        source = self._sources[index]
+        extensions = source.get("extensions", {})
+        name = source.get("name")
         primitives = self._primitives(index) if "mesh" in source else []
         instancing = extensions.get("EXT_mesh_gpu_instancing")
         copies = self._instances(instancing["attributes"], len(primitives)) if instancing else None
@@ -135,7 +141,7 @@ class _Builder:
         # The joints alone place a skinned mesh, so its node's own transform is undone.
         return self._meshes.read(source["mesh"], weights, joints @ inverse(self._world(index), "its transform"))
 
-    def _world(self, index: int) -> Array:
+    def _world(self, index: int) -> Matrix:
         self._document.entry("nodes", index)
         if index not in self._worlds:
             world = self._locals[index]
@@ -144,7 +150,7 @@ class _Builder:
             self._worlds[index] = world
         return self._worlds[index]
 
-    def _instances(self, attributes: Json, primitives: int) -> Array:
+    def _instances(self, attributes: Json, primitives: int) -> Matrices:
         parts = [
             self._document.accessor(attributes[key.upper()]) if key.upper() in attributes else np.array([rest])
             for key, rest in _AT_REST.items()
@@ -161,7 +167,7 @@ def _viewpoint(camera: Json, node: Node) -> Viewpoint:
     return Viewpoint(node, lens["znear"], lens.get("zfar", np.inf), float(np.degrees(lens["yfov"])))
 
 
-def _local_matrices(nodes: list[Json]) -> Array:
+def _local_matrices(nodes: list[Json]) -> Matrices:
     parts = []
     for key, rest in _AT_REST.items():
         values = [node.get(key, rest) for node in nodes]
@@ -175,7 +181,7 @@ def _local_matrices(nodes: list[Json]) -> Array:
     return matrices
 
 
-def _compose(translations: Array, quaternions: Array, scales: Array) -> Array:
+def _compose(translations: Points, quaternions: Floats, scales: Points) -> Matrices:
     """Matrices from rows of translations, xyzw rotations and scales; a single row stands for all."""
     x, y, z, w = (quaternions / np.maximum(np.linalg.norm(quaternions, axis=1, keepdims=True), 1e-30)).T
     rotations = np.eye(3)[:, :, None] + 2 * np.array(
@@ -187,5 +193,6 @@ def _compose(translations: Array, quaternions: Array, scales: Array) -> Array:
     )
     matrices = np.zeros((max(len(translations), len(quaternions), len(scales)), 4, 4))
     matrices[:, :3, :3] = rotations.transpose(2, 0, 1) * scales[:, :, None]
-    matrices[:, 3, :3], matrices[:, 3, 3] = translations, 1
+    matrices[:, 3, :3] = translations
+    matrices[:, 3, 3] = 1
     return matrices

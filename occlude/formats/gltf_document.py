@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 import numpy as np
 
-from ..scene.arrays import Array
+from ..spatial.types import Array
 from .files import Source
 
 Json = dict[str, Any]
@@ -21,8 +21,11 @@ MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 
 
 class Document:
+    """A glTF file's JSON, and access to the bytes that it refers to."""
+
     def __init__(self, source: Source) -> None:
-        self.source, data = source, source.data
+        self.source = source
+        data = source.data
         text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
         try:
             self.json: Json = json.loads(text)
@@ -31,7 +34,8 @@ class Document:
         if not str(version := self.json["asset"]["version"]).startswith("2"):
             raise ValueError(f"glTF {version} is not supported, only 2.0")
         self._buffers: dict[int, memoryview] = {}
-        self.view, self.accessor = cache(self._view), cache(self._accessor)
+        self.view = cache(self._view)
+        self.accessor = cache(self._accessor)
 
     def entry(self, kind: str, index: int) -> Json:
         entries = self.json.get(kind, [])
@@ -54,7 +58,9 @@ class Document:
             return self._bytes_of(view, index)
         import meshopt
 
-        count, stride, kind = packed["count"], packed["byteStride"], packed.get("filter", "NONE")
+        count = packed["count"]
+        stride = packed["byteStride"]
+        kind = packed.get("filter", "NONE")
         data = bytes(self._bytes_of(packed, index))
         self.source.spend("vertices and indices", count * max(stride // 12, 1))
         try:
@@ -64,7 +70,8 @@ class Document:
         return memoryview(rows.tobytes())
 
     def _bytes_of(self, view: Json, index: int) -> memoryview:
-        start, length = view.get("byteOffset", 0), view["byteLength"]
+        start = view.get("byteOffset", 0)
+        length = view["byteLength"]
         buffer = self._buffer(view["buffer"])
         if start < 0 or length < 0 or start + length > len(buffer):
             raise ValueError(f"bufferViews[{index}] reaches beyond its buffer of {len(buffer)} bytes")
@@ -76,7 +83,8 @@ class Document:
         what = f"accessors[{index}]"
         if accessor["componentType"] not in _COMPONENTS or accessor["type"] not in _WIDTHS:
             raise ValueError(f"{what} has an unknown type: {accessor['type']} of {accessor['componentType']}")
-        kind, shape = np.dtype(_COMPONENTS[accessor["componentType"]]), (accessor["count"], _WIDTHS[accessor["type"]])
+        kind = np.dtype(_COMPONENTS[accessor["componentType"]])
+        shape = (accessor["count"], _WIDTHS[accessor["type"]])
         values = self._elements(accessor, kind, shape, what) if "bufferView" in accessor else None
         self.source.spend("vertices and indices", shape[0] * (4 if values is None else 1) * max(shape[1] // 4, 1))
         values = np.zeros(shape, kind) if values is None else values
@@ -90,7 +98,8 @@ class Document:
         return normalised(values, accessor)
 
     def _elements(self, source: Json, kind: np.dtype[Any], shape: tuple[int, int], what: str) -> Array:
-        data, offset = self.view(source["bufferView"]), source.get("byteOffset", 0)
+        data = self.view(source["bufferView"])
+        offset = source.get("byteOffset", 0)
         size = kind.itemsize * shape[1]
         stride = self.entry("bufferViews", source["bufferView"]).get("byteStride") or size
         if shape[0] < 1 or offset < 0 or stride < size or offset + stride * (shape[0] - 1) + size > len(data):

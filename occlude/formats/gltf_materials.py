@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..scene.arrays import Array
 from ..scene.material import AlphaMode, Material, Texture, Wrap
+from ..spatial.types import Bytes, Floats
 from .gltf_document import Document, Json
 
 T = TypeVar("T")
@@ -18,20 +18,26 @@ _CLEAREST_GLASS = 0.25  # the opacity left to a surface that transmits all light
 
 
 class Look(NamedTuple):
+    """A material, and how it maps its texture."""
+
     material: Material
     uv_set: int
-    uv_transform: Array  # (3, 2), for rows of (u, v, 1)
+    uv_transform: Floats  # (3, 2), for rows of (u, v, 1)
 
 
 class Materials:
+    """A document's materials and textures, each made once."""
+
     def __init__(self, document: Document) -> None:
         self._document = document
         self.look = cache(self._look)
-        self._texture, self._pixels = cache(self._make_texture), cache(self._read_image)
+        self._texture = cache(self._make_texture)
+        self._pixels = cache(self._read_image)
 
     def _look(self, index: int | None) -> Look:
         source = {} if index is None else self._document.entry("materials", index)
-        extensions, surface = source.get("extensions", {}), source.get("pbrMetallicRoughness", {})
+        extensions = source.get("extensions", {})
+        surface = source.get("pbrMetallicRoughness", {})
         older = extensions.get("KHR_materials_pbrSpecularGlossiness", {})
         color = to_display(surface.get("baseColorFactor", older.get("diffuseFactor", (1, 1, 1, 1))))
         reference = surface.get("baseColorTexture", older.get("diffuseTexture", {}))
@@ -42,7 +48,8 @@ class Materials:
             alpha_mode = "blend"
         texture = self._texture_at(reference["index"]) if reference else None
         if reference and texture is None and alpha_mode != "opaque":  # what the texture left clear must not occlude
-            alpha_mode, color[3] = "blend", min(color[3], 0.5)
+            alpha_mode = "blend"
+            color[3] = min(color[3], 0.5)
         material = Material(
             tuple(color),
             texture,
@@ -68,8 +75,9 @@ class Materials:
         pixels = self._pixels(image)
         return None if pixels is None else Texture(pixels, wrap=wrap, smooth=smooth)
 
-    def _read_image(self, index: int) -> Array | None:
-        document, image = self._document, self._document.entry("images", index)
+    def _read_image(self, index: int) -> Bytes | None:
+        document = self._document
+        image = self._document.entry("images", index)
         uri = image.get("uri")
         name = uri if uri and not uri.startswith("data:") else f"images[{index}]"
         return document.source.image(
@@ -83,13 +91,15 @@ def _known(meanings: dict[Any, T], value: object, what: str) -> T:
     return meanings[value]
 
 
-def _uv_matrix(transform: Json) -> Array:
-    angle, (scale_u, scale_v) = transform.get("rotation", 0), transform.get("scale", (1, 1))
-    cos, sin = np.cos(angle), np.sin(angle)
+def _uv_matrix(transform: Json) -> Floats:
+    angle = transform.get("rotation", 0)
+    (scale_u, scale_v) = transform.get("scale", (1, 1))
+    cos = np.cos(angle)
+    sin = np.sin(angle)
     return np.array([[scale_u * cos, -scale_u * sin], [scale_v * sin, scale_v * cos], transform.get("offset", (0, 0))])
 
 
-def to_display(linear: ArrayLike) -> Array:
+def to_display(linear: ArrayLike) -> Floats:
     """Linear RGB or RGBA as sRGB, which is what materials hold."""
     colors = np.clip(np.array(linear, np.float32), 0, 1)
     rgb = colors[..., :3]

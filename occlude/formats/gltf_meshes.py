@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from ..scene.arrays import Array
 from ..scene.material import Material
 from ..scene.mesh import CORNERS, Mesh, Mode
+from ..spatial.types import Array, Floats, Integers, Matrices
 from .gltf_document import Document, Json, normalised
 from .gltf_materials import Materials, to_display
 
@@ -15,11 +15,14 @@ _POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE
 
 
 class Meshes:
+    """A document's meshes, each decoded once."""
+
     def __init__(self, document: Document) -> None:
-        self._document, self._materials = document, Materials(document)
+        self._document = document
+        self._materials = Materials(document)
         self.shared = cache(self.read)
 
-    def read(self, index: int, weights: tuple[float, ...] = (), joints: Array | None = None) -> list[Drawn]:
+    def read(self, index: int, weights: tuple[float, ...] = (), joints: Matrices | None = None) -> list[Drawn]:
         """`weights` replace the mesh's own for its morph targets, and `joints` are a skin's matrices."""
         mesh = self._document.entry("meshes", index)
         try:
@@ -30,8 +33,9 @@ class Meshes:
         except ValueError as error:
             raise ValueError(f"meshes[{index}]: {error}") from error
 
-    def _primitive(self, primitive: Json, weights: tuple[float, ...], joints: Array | None) -> Drawn | None:
-        document, attributes = self._document, primitive["attributes"]
+    def _primitive(self, primitive: Json, weights: tuple[float, ...], joints: Matrices | None) -> Drawn | None:
+        document = self._document
+        attributes = primitive["attributes"]
         if "POSITION" not in attributes:
             return None
         decoded, order = self._draco(primitive)
@@ -67,13 +71,15 @@ class Meshes:
             return values
 
         look = self._materials.look(primitive.get("material"))
-        positions, normals = attribute("POSITION"), attribute("NORMAL")
+        positions = attribute("POSITION")
+        normals = attribute("NORMAL")
         if joints is not None and "JOINTS_0" in attributes:
             sets = [(attribute(f"JOINTS_{number}"), attribute(f"WEIGHTS_{number}")) for number in range(4)]
             matrices = _blended(joints, [(which, share) for which, share in sets if which is not None])
             positions = np.einsum("ni,nij->nj", positions, matrices[:, :3]) + matrices[:, 3]  # type: ignore[arg-type]
             normals = None if normals is None else np.einsum("ni,nij->nj", normals, matrices[:, :3])
-        uvs, colors = attribute(f"TEXCOORD_{look.uv_set}"), attribute("COLOR_0")
+        uvs = attribute(f"TEXCOORD_{look.uv_set}")
+        colors = attribute("COLOR_0")
         uvs = None if uvs is None else uvs @ look.uv_transform[:2] + look.uv_transform[2]
         colors = None if colors is None else to_display(colors)
         if normals is not None and not np.isfinite(normals).all():  # exporters leave these on degenerate faces
@@ -102,7 +108,7 @@ class Meshes:
         return {name: normalised(values, accessors[name]) for name, values in decoded.items()}, faces
 
 
-def _blended(joints: Array, sets: list[tuple[Array, Array | None]]) -> Array:
+def _blended(joints: Matrices, sets: list[tuple[Array, Array | None]]) -> Floats:
     """(n, 4, 3): each vertex's weighted mean of its joints' matrices."""
     if any(weights is None for _, weights in sets):
         raise ValueError("it has joints without weights")
@@ -116,7 +122,7 @@ def _blended(joints: Array, sets: list[tuple[Array, Array | None]]) -> Array:
     )
 
 
-def _assemble(gl_mode: int, order: Array) -> tuple[Mode, Array]:
+def _assemble(gl_mode: int, order: Integers) -> tuple[Mode, Integers]:
     """Strips, loops and fans as plain lists."""
     plain: dict[int, Mode] = {_POINTS: "points", _LINES: "lines", _TRIANGLES: "triangles"}
     if gl_mode in plain:

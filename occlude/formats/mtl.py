@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..scene.arrays import Array
 from ..scene.material import AlphaMode, Material, Texture
+from ..spatial.types import Bytes
 from .files import Source, alpha_mode_of, warn
 
 _TEXTURE_OPTION = re.compile(rb"-(\w+)\s+((?:(?:[-+.\d][-+.\deE]*|on|off|[rgbmlz]|sphere)\s+){1,3})")
 
 
 class Look(NamedTuple):
+    """A material, and how it maps its texture."""
+
     # These formats do not say which side of a face is its front, and exporters differ.
     material: Material = Material((0.8, 0.8, 0.8), double_sided=True)
     uv_scale: tuple[float, ...] = (1.0, 1.0)
@@ -36,11 +38,15 @@ def statements(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
 
 
 class Library:
+    """The materials of an OBJ file, by name."""
+
     def __init__(self, source: Source) -> None:
         self._source = source
         self._definitions: dict[bytes, dict[bytes, bytes]] = {}
         self._incomplete = False
-        self.look, self._image, self._texture = cache(self._look), cache(self._read_image), cache(self._make_texture)
+        self.look = cache(self._look)
+        self._image = cache(self._read_image)
+        self._texture = cache(self._make_texture)
 
     def read(self, names: bytes) -> None:
         """`names` is one file, whose name may have spaces, or several that end in .mtl."""
@@ -90,7 +96,8 @@ class Library:
         return Look(material, tuple(scale), tuple(offset))
 
     def _make_texture(self, image: bytes, mask: bytes, clamp: bool) -> tuple[Texture | None, AlphaMode]:
-        pixels, opacity = self._image(image), self._image(mask)
+        pixels = self._image(image)
+        opacity = self._image(mask)
         if opacity is not None and (mask != image or _is_grey(opacity)):
             self._source.spend("texture pixels", (opacity if pixels is None else pixels).size // 4)
             pixels = np.full_like(opacity, 255) if pixels is None else pixels.copy()
@@ -102,13 +109,13 @@ class Library:
             return None, "opaque"
         return Texture(pixels, wrap="clamp" if clamp else "repeat"), alpha_mode_of(pixels)
 
-    def _read_image(self, name: bytes) -> Array | None:
+    def _read_image(self, name: bytes) -> Bytes | None:
         if not name:
             return None
         return self._source.image(name.decode(errors="replace"), lambda: self._source.read(os.fsdecode(name)))
 
 
-def _is_grey(pixels: Array) -> bool:
+def _is_grey(pixels: Bytes) -> bool:
     return bool((pixels[..., 0] == pixels[..., 1]).all() and (pixels[..., 1] == pixels[..., 2]).all())
 
 
@@ -135,5 +142,6 @@ def _texture_statement(text: bytes) -> tuple[dict[bytes, list[bytes]], bytes]:
     """Its options, and the file's name."""
     options = {}
     while option := _TEXTURE_OPTION.match(text):
-        options[option[1]], text = option[2].split(), text[option.end() :]
+        options[option[1]] = option[2].split()
+        text = text[option.end() :]
     return options, text.strip(b'"')

@@ -10,10 +10,11 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from ..scene.arrays import Array, numbers, ranges
 from ..scene.graph import Scene
 from ..scene.mesh import Mesh
 from ..scene.nodes import Node
+from ..spatial.arrays import numbers, ranges
+from ..spatial.types import Array, Floats, Integers
 from .files import MOST_NODES, Source, warn
 from .mtl import Library, Look, statements
 from .polygons import recentred, triangulate, welded
@@ -23,6 +24,8 @@ _TABLES = (b"v", b"vt", b"vn")  # in the order of a corner's indices
 
 
 class _Element(NamedTuple):
+    """One face, line or point statement."""
+
     line: int
     corners: bytes
     counts: tuple[int, int, int]  # of each table so far, which negative indices count back from
@@ -45,7 +48,8 @@ def read(source: Source) -> Scene:
             element = _Element(line, rest.partition(b"#")[0], (len(positions), len(uvs), len(normals)))
             pieces[owner, group, material, keyword].append(element)
         elif keyword == b"o":
-            owner, group = rest, b""
+            owner = rest
+            group = b""
         elif keyword == b"g":
             group = rest
         elif keyword == b"usemtl":
@@ -68,8 +72,12 @@ def read(source: Source) -> Scene:
 
 
 class _Builder:
+    """Turns an OBJ file's statements into a scene."""
+
     def __init__(self, source: Source, library: Library, tables: dict[bytes, Rows]) -> None:
-        self._source, self._library, self._scene = source, library, Scene()
+        self._source = source
+        self._library = library
+        self._scene = Scene()
         positions = tables[b"v"]
         self._positions, self._origin = recentred(_floats(positions, 0, 3))
         self._normals = _floats(_mended(tables[b"vn"]), 0, 3)
@@ -86,7 +94,8 @@ class _Builder:
             if mesh := self._mesh(kind, elements, look):
                 node = self._node(tuple(name for name in (owner, group) if name))
                 if node and node.mesh is None:
-                    node.material, node.mesh = look.material, mesh
+                    node.material = look.material
+                    node.mesh = mesh
                 else:
                     self._scene.add(mesh, material=look.material, parent=node)
             self._source.progress(0.5 + done / len(pieces) / 2)
@@ -131,7 +140,7 @@ class _Builder:
             None if self._colors is None else (self._colors, position),
         )
 
-    def _indices(self, elements: list[_Element], sizes: Array) -> Array:
+    def _indices(self, elements: list[_Element], sizes: Integers) -> Integers:
         """Three rows, with an index into each table for each corner; -1 where it has none."""
 
         def parse(chosen: list[_Element]) -> Array:
@@ -171,7 +180,7 @@ def _mended(rows: Rows) -> Rows:
     return [(line, b"0 0 0" if b"nan" in text.lower() or b"#" in text else text) for line, text in rows]
 
 
-def _floats(rows: Rows, start: int, end: int) -> Array:
+def _floats(rows: Rows, start: int, end: int) -> Floats:
     def parse(chosen: Rows) -> Array:
         values = np.fromiter(map(float, (word for _, text in chosen for word in text.split()[start:end])), float)
         return numbers(values, "it").reshape(len(chosen), end - start)

@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 from ..camera import CameraPath
-from ..scene.arrays import frozen, numbers
+from ..spatial.arrays import frozen, numbers
 from .versioned import read_versioned, write_versioned
 
 VERSION = 1

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from trimesh.exchange.ply import load_ply
 
-from ..scene.arrays import Array, numbers
 from ..scene.graph import Scene
 from ..scene.material import Material, Texture
 from ..scene.mesh import Mesh
+from ..spatial.arrays import numbers
+from ..spatial.types import Array, Integers
 from .files import Source, alpha_mode_of, warn
 from .mtl import Look
 from .polygons import recentred, triangulate, welded
@@ -24,12 +25,14 @@ Attribute = tuple[Array, Array] | None  # values, and an index into them for eac
 def read(source: Source) -> Scene:
     header = source.data.partition(b"end_header")[0]
     elements = _elements(source, header)
-    vertices, faces = elements.get("vertex"), elements.get("face")
+    vertices = elements.get("vertex")
+    faces = elements.get("face")
     positions = _columns(vertices, "x y z")
     if positions is None:
         raise ValueError("it has no vertices with x, y and z")
     positions, origin = recentred(numbers(positions, "positions"))
-    colors, scene = _colors(vertices), Scene()
+    colors = _colors(vertices)
+    scene = Scene()
     polygons = _lists(faces, "vertex_indices") or _lists(faces, "vertex_index")
     if polygons is None:
         scene.add(
@@ -39,7 +42,8 @@ def read(source: Source) -> Scene:
             name=source.path.stem,
         )
         return scene
-    corners, sizes = polygons[0].astype(np.intp), polygons[1]
+    corners = polygons[0].astype(np.intp)
+    sizes = polygons[1]
     if corners.min() < 0 or corners.max() >= len(positions):
         raise ValueError(f"a face has an index that is out of range for {len(positions)} vertices")
 
@@ -80,7 +84,7 @@ def read(source: Source) -> Scene:
     return scene
 
 
-def _tints(layers: list[tuple[Array, Array]], textured: bool) -> Attribute:
+def _tints(layers: list[tuple[Integers, Integers]], textured: bool) -> Attribute:
     """The first layer's colours, and the alpha of all. MeshLab adds a filler grey to textured meshes."""
     if not layers:
         return None

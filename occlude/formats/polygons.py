@@ -3,14 +3,15 @@
 import mapbox_earcut
 import numpy as np
 
-from ..scene.arrays import Array, distinct, ranges
 from ..scene.mesh import Mesh
 from ..shapes import place
+from ..spatial.arrays import distinct, ranges
+from ..spatial.types import Array, Integers, Points, Vector
 
 MOST_CORNERS = 20_000  # of one concave polygon; the time to fill it can grow with the square
 
 
-def triangulate(corners: Array, sizes: Array) -> Array:
+def triangulate(corners: Points, sizes: Integers) -> Integers:
     """(n, 3) indices into `corners`, which are the positions around each polygon in turn.
 
     A fan over a concave polygon would cover what is not there, and so hide what lies behind it.
@@ -35,7 +36,7 @@ def triangulate(corners: Array, sizes: Array) -> Array:
     return np.concatenate(triangles)
 
 
-def _clip_ears(points: Array, normal: Array) -> Array:
+def _clip_ears(points: Points, normal: Vector) -> Integers:
     if len(points) > MOST_CORNERS:
         raise ValueError(f"a concave polygon has {len(points):,} corners, and the limit is {MOST_CORNERS:,}")
     flat = np.ascontiguousarray(np.delete(points, np.abs(normal).argmax(), axis=1), float)
@@ -44,7 +45,7 @@ def _clip_ears(points: Array, normal: Array) -> Array:
     return triangles if np.cross(b - a, c - a).sum(axis=0) @ normal >= 0 else triangles[:, ::-1]
 
 
-def welded(triangles: Array, *attributes: tuple[Array, Array] | None) -> Mesh:
+def welded(triangles: Integers, *attributes: tuple[Array, Array] | None) -> Mesh:
     """A mesh in which corners that agree in everything share a vertex.
 
     The attributes are positions, normals, uvs and colours: each its values, and an index into them
@@ -52,17 +53,18 @@ def welded(triangles: Array, *attributes: tuple[Array, Array] | None) -> Mesh:
     """
     vertex = np.zeros(triangles.size, np.int64)
     for values, indices in filter(None, attributes):
-        _, corner, vertex = np.unique(
+        _, first_use, vertex = np.unique(
             vertex * len(values) + indices[triangles.ravel()], return_index=True, return_inverse=True
         )
-    corner = triangles.ravel()[corner]
+    corner = triangles.ravel()[first_use]
     positions, *rest = (None if each is None else each[0][each[1][corner]] for each in attributes)
     return Mesh(positions, vertex, *rest)  # type: ignore[arg-type]
 
 
-def recentred(positions: Array) -> tuple[Array, Array]:
+def recentred(positions: Points) -> tuple[Points, Points]:
     """Positions around a nearby origin, and the transform back. Map coordinates are too large for float32."""
-    low, high = positions.min(axis=0), positions.max(axis=0)
+    low = positions.min(axis=0)
+    high = positions.max(axis=0)
     centre = (low + high) / 2
     origin = np.where(np.abs(centre) > np.maximum(4 * (high - low), 1000), centre.round(), 0)
     return positions - origin, place(origin)

@@ -1,1 +1,1 @@
-"""Raw OpenGL: entry points, capabilities, the host's state and the ring of queries."""
+"""All raw OpenGL. The packages above call these modules, and name no GL function or constant."""

@@ -28,7 +28,9 @@ class Setting:
     __slots__ = ("_borrowed", "_write", "read", "value")
 
     def __init__(self, borrowed: dict["Setting", Any], read: Callable[[], Any], write: Callable[[Any], None]) -> None:
-        self._borrowed, self.read, self._write = borrowed, read, write
+        self._borrowed = borrowed  # the host's value of each setting that has been read
+        self.read = read
+        self._write = write
         self.value: Any = None  # None while it is unknown
 
     def get(self) -> Any:
@@ -119,7 +121,8 @@ class State:
     def storage(self, index: int) -> Setting:
         """A shader storage binding, as its buffer, offset and size. Size 0 is the whole buffer."""
         if (index, GL.SHADER_STORAGE_BUFFER) not in self._units:
-            api, number = self._api, ctypes.c_int64()
+            api = self._api
+            number = ctypes.c_int64()
 
             def read(name: int) -> int:
                 api.GetInteger64i_v(name, index, ctypes.byref(number))

@@ -1,37 +1,26 @@
 """Times the phases of frames on the CPU and the GPU, and labels them for graphics debuggers."""
 
 import ctypes
-import re
 import weakref
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from time import perf_counter
 
 import numpy as np
 
-from ..scene.arrays import Array
-from ..stats import FrameStats, Phase
+from .. import tuning
+from ..spatial.types import Array
+from ..stats import FrameStats, Phase, PhaseName
 from . import enums as GL
-from .api import Api
 from .context import Context
 from .ring import Ring
 
-_TIMED_FRAMES_IN_FLIGHT = 16
 
+class _TimestampRing(Ring[Phase | None]):
+    """Each batch is one timestamp, and its question is the phase that ended there."""
 
-def timer_doubt(api: Api) -> str | None:
-    """Why this driver's GPU timers cannot be trusted; None if they can."""
-    if re.search(rb"llvmpipe|softpipe|swiftshader|software|basic render", api.GetString(GL.RENDERER), re.IGNORECASE):
-        return "a software renderer's timers miss most of its work"
-    if re.search(rb"Metal|APPLE|INTEL-|ATI-|NVIDIA-", api.GetString(GL.VERSION)):
-        return "macOS's timestamps are unreliable"
-    if api.ask(api.GetQueryiv, GL.TIMESTAMP, GL.QUERY_COUNTER_BITS) < 32:
-        return "the driver has no timestamp counter"
-    return None
-
-
-class _TimerRing(Ring):
     def _read(self, names: list[int]) -> Array:
         nanoseconds = ctypes.c_uint64()
         self._api.GetQueryObjectui64v(names[0], GL.QUERY_RESULT, ctypes.byref(nanoseconds))
@@ -46,26 +35,24 @@ class Timeline:
         self.driver = ""
         self.timer_doubt: str | None = "nothing has been drawn"
         self._context: Context | None = None
-        self._timers: _TimerRing | None = None
+        self._timers: _TimestampRing | None = None
         self._open: Phase | None = None
         self._last_stamp = 0
         self._finalizer: weakref.finalize[..., Timeline] | None = None
 
     @contextmanager
-    def following(self, context: Context, stats: FrameStats) -> Iterator[None]:
-        """Listens to `context.mark` for one frame."""
+    def following(self, context: Context, stats: FrameStats) -> Iterator[Callable[[PhaseName], None]]:
+        """The scope of one frame. It gives the function that ends one phase and begins the next."""
         if self._context is None:
             self._attach(context)
         if not self.frames or self.frames[-1] is not stats:
             self.frames.append(stats)
         self._collect()
-        outer, context.mark = context.mark, lambda name: self._mark(context, stats, name)
         try:
-            context.mark("update")
-            yield
+            self._begin_phase(context, stats, "update")
+            yield partial(self._begin_phase, context, stats)
         finally:
-            context.mark = outer
-            self._mark(context, stats, None)
+            self._end_phase(context)
 
     def release(self) -> None:
         if self._context and self._timers and self._finalizer and self._finalizer.detach():
@@ -73,31 +60,37 @@ class Timeline:
         self._context = self._timers = None
 
     def _attach(self, context: Context) -> None:
-        self._context, self.driver, self.timer_doubt = context, context.api.description, timer_doubt(context.api)
+        self._context = context
+        self.driver = context.can.driver
+        self.timer_doubt = context.can.timer_doubt
         if self.timer_doubt is None:
-            self._timers = _TimerRing(Context.attach(context.ctx), _TIMED_FRAMES_IN_FLIGHT)
+            self._timers = _TimestampRing(Context.attach(context.ctx), tuning.TIMED_FRAMES_IN_FLIGHT)
             self._finalizer = weakref.finalize(self, context.abandon, self._timers.release)
 
-    def _mark(self, context: Context, stats: FrameStats, name: str | None) -> None:
-        api, now, ended = context.api, perf_counter(), self._open
+    def _begin_phase(self, context: Context, stats: FrameStats, name: PhaseName) -> None:
+        self._open = Phase(name, self._end_phase(context))
+        stats.phases += (self._open,)
+        if context.can.debug_groups:
+            context.api.PushDebugGroup(GL.DEBUG_SOURCE_APPLICATION, 0, -1, f"occlude: {name}".encode())
+
+    def _end_phase(self, context: Context) -> float:
+        """Returns the time at which it ended."""
+        now = perf_counter()
+        ended = self._open
+        self._open = None
         if ended:
             ended.cpu_ms = (now - ended.start) * 1e3
-            if context.debug_groups:
-                api.PopDebugGroup()
+            if context.can.debug_groups:
+                context.api.PopDebugGroup()
         if self._timers and self._timers.spare:
-            with self._timers.issuing(1) as batch:
-                batch.tag = ended
-                api.QueryCounter(batch.names[0], GL.TIMESTAMP)
-        self._open = Phase(name, now) if name else None
-        if self._open:
-            stats.phases += (self._open,)
-            if context.debug_groups:
-                api.PushDebugGroup(GL.DEBUG_SOURCE_APPLICATION, 0, -1, f"occlude: {name}".encode())
+            with self._timers.issuing(1, ended) as batch:
+                context.api.QueryCounter(batch.names[0], GL.TIMESTAMP)
+        return now
 
     def _collect(self) -> None:
         """Each timestamp ends the phase that began with the one before."""
         for batch in self._timers.begin_frame() if self._timers else ():
-            stamp = int(batch.passed[0])
-            if batch.tag and stamp >= self._last_stamp:
-                batch.tag.gpu_ms = (stamp - self._last_stamp) / 1e6
+            stamp = int(batch.results[0])
+            if batch.question and stamp >= self._last_stamp:
+                batch.question.gpu_ms = (stamp - self._last_stamp) / 1e6
             self._last_stamp = stamp

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..camera import CameraPath
-from ..scene.arrays import Array
 from ..scene.graph import Scene
 from ..scene.material import Material, Texture
 from ..scene.mesh import Mesh
 from ..shapes import box, merge, place
+from ..spatial.types import Matrices
 from . import props
 from .level import Level
 
@@ -25,11 +25,12 @@ _PAINTS = [(0.85, 0.2, 0.18), (0.2, 0.42, 0.8), (0.98, 0.8, 0.2), (0.95, 0.95, 0
 
 def city(blocks: int = 24, seed: int = 0) -> Level:
     """`blocks` x `blocks` blocks, each of four houses among trees, lamps, benches and cars."""
-    rng, scene = np.random.default_rng(seed), Scene()
+    rng = np.random.default_rng(seed)
+    scene = Scene()
     centres = (np.indices((blocks, 1, blocks)).reshape(3, -1).T - [blocks // 2, 0, blocks // 2]) * BLOCK
     centres += [BLOCK / 2, 0, BLOCK / 2]
 
-    def around_each_block(spots: list[tuple[float, float, float]], share: float = 1.0) -> Array:
+    def around_each_block(spots: list[tuple[float, float, float]], share: float = 1.0) -> Matrices:
         """Transforms for `spots` on a block's south side, turned to all four sides."""
         sides = place(np.zeros((4, 3)), yaw=[0, 90, 180, 270])
         all_spots = (place(spots)[:, None, None] @ sides[:, None] @ place(centres)).reshape(-1, 4, 4)

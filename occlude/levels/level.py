@@ -8,6 +8,8 @@ from ..scene.graph import Scene
 
 @dataclass(frozen=True)
 class Level:
+    """A scene, with a camera path through it."""
+
     name: str
     scene: Scene
     path: CameraPath

@@ -17,7 +17,8 @@ _GLAZES = [(0.2, 0.4, 0.85), (0.9, 0.35, 0.2), (0.98, 0.8, 0.3), (0.2, 0.65, 0.5
 
 def rooms(side: int = 20, seed: int = 0) -> Level:
     """`side` x `side` rooms, open to the sky."""
-    rng, scene = np.random.default_rng(seed), Scene()
+    rng = np.random.default_rng(seed)
+    scene = Scene()
     centres = place((np.indices((side, 1, side)).reshape(3, -1).T - [side // 2, 0, side // 2]) * ROOM)
     sides = place(np.zeros((4, 3)), yaw=[0, 90, 180, 270])
     facing = (sides @ centres[:, None]).reshape(-1, 4, 4)
@@ -43,7 +44,8 @@ def rooms(side: int = 20, seed: int = 0) -> Level:
 
 def _wall() -> Mesh:
     """The inner half of a room's south wall."""
-    z, length = ROOM / 2 - WALL / 4, (ROOM - DOOR_WIDTH) / 2
+    z = ROOM / 2 - WALL / 4
+    length = (ROOM - DOOR_WIDTH) / 2
     lintel = place((0, (HEIGHT + DOOR_HEIGHT) / 2, z))
     parts = [(box((DOOR_WIDTH, HEIGHT - DOOR_HEIGHT, WALL / 2)), lintel, props.WHITE)]
     trim = (0.62, 0.58, 0.55)

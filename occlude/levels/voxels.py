@@ -4,38 +4,40 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..scene import boxes
-from ..scene.arrays import Array, run_starts
-from ..scene.bvh import TRIANGLES
-from ..scene.items import Items
+from ..scene.objects import ObjectTable
+from ..spatial import boxes
+from ..spatial.arrays import run_starts
+from ..spatial.bvh import TRIANGLES
+from ..spatial.types import Mask, Points, Slots, Vector
 
 MOST_TRIANGLES = 400_000  # past this, the smaller objects count as their boxes' corners
 MOST_PIECES = 4_000_000
 
 
-def world_triangles(items: Items, slots: Array, most_each: int | None = None) -> Iterator[Array]:
-    """(n, 3, 3) corners, a mesh at a time; with `most_each`, an even sample of each item's."""
-    slots = slots[items.mesh[slots].argsort()]
-    for same_mesh in np.split(slots, run_starts(items.mesh[slots])[1:]) if len(slots) else ():
-        mesh = items.meshes.values[items.mesh[same_mesh[0]]]
+def world_triangles(objects: ObjectTable, slots: Slots, most_each: int | None = None) -> Iterator[Points]:
+    """(n, 3, 3) corners, a mesh at a time; with `most_each`, an even sample of each object's."""
+    slots = slots[objects.mesh[slots].argsort()]
+    for same_mesh in np.split(slots, run_starts(objects.mesh[slots])[1:]) if len(slots) else ():
+        mesh = objects.meshes.values[objects.mesh[same_mesh[0]]]
         if mesh.mode == "triangles":
             stride = -(-len(mesh.indices) // most_each) if most_each else 1
             corners = mesh.positions[mesh.indices[::stride].ravel()]
-            columns = items.records[same_mesh, :3].astype(float).transpose(0, 2, 1)
+            columns = objects.records[same_mesh, :3].astype(float).transpose(0, 2, 1)
             yield (corners @ columns[:, :3] + columns[:, 3:]).reshape(-1, 3, 3)
 
 
-def solid_cells(items: Items, low: Array, shape: tuple[int, ...], cell: float) -> Array:
+def solid_cells(objects: ObjectTable, low: Vector, shape: tuple[int, ...], cell: float) -> Mask:
     """A bool for each cell of the grid whose corner is `low`."""
-    bvh, solid = items.bvh, np.zeros(shape, bool)
+    bvh = objects.bvh
+    solid = np.zeros(shape, bool)
 
-    def mark(points: Array) -> None:
+    def mark(points: Points) -> None:
         cells = np.floor(points).astype(np.intp)
         solid[*cells[((cells >= 0) & (cells < shape)).all(axis=1)].T] = True
 
     slots = bvh.leaves(bvh.roots)
     lows, highs = ((corner - low) / cell for corner in boxes.to_corners(bvh.boxes[slots]))
-    inside = ((highs >= 0) & (lows <= shape)).all(axis=1).nonzero()[0]
+    inside = np.flatnonzero(((highs >= 0) & (lows <= shape)).all(axis=1))
     inside = inside[(lows - highs)[inside].min(axis=1).argsort()]
     detailed = bvh.load[slots[inside], TRIANGLES].cumsum() <= MOST_TRIANGLES
     detailed[:1] = True
@@ -43,7 +45,7 @@ def solid_cells(items: Items, low: Array, shape: tuple[int, ...], cell: float) -
     for corner in np.ndindex(3, 3, 3):
         mark(lows[small] + (highs - lows)[small] * np.divide(corner, 2))
 
-    pieces = [(found - low) / cell for found in world_triangles(items, slots[inside[detailed]])]
+    pieces = [(found - low) / cell for found in world_triangles(objects, slots[inside[detailed]])]
     triangles = np.concatenate([np.zeros((0, 3, 3)), *pieces]).astype(np.float32)
     while 0 < len(triangles) < MOST_PIECES:
         mark(triangles.mean(axis=1))
@@ -51,7 +53,7 @@ def solid_cells(items: Items, low: Array, shape: tuple[int, ...], cell: float) -
     return solid
 
 
-def _halved(triangles: Array, shape: tuple[int, ...]) -> Array:
+def _halved(triangles: Points, shape: tuple[int, ...]) -> Points:
     """Splits along the longest edge those that are in the grid and longer than a cell."""
     a, b, c = triangles.transpose(1, 2, 0)
     lengths = np.array([((p - q) ** 2).sum(axis=0) for p, q in ((a, b), (b, c), (c, a))])

@@ -16,7 +16,9 @@ def line_chart(title: str, lines: dict[str, Sequence[Sequence[float]]]) -> str:
         return ""
     frames, values = np.concatenate(list(arrays.values())).T
     values = values[values > 0] if values.any() else np.ones(1)
-    low, high, last = values.min() / 1.3, values.max() * 1.3, max(frames.max(), 1)
+    low = values.min() / 1.3
+    high = values.max() * 1.3
+    last = max(frames.max(), 1)
 
     def x(frame: float) -> float:
         return LEFT + frame / last * (WIDTH - LEFT - MARGIN)
@@ -37,7 +39,8 @@ def line_chart(title: str, lines: dict[str, Sequence[Sequence[float]]]) -> str:
     ]
     keys = []
     for index, (label, points) in enumerate(arrays.items()):
-        color, path = COLORS[index % len(COLORS)], " ".join(f"{x(a):.1f},{y(b):.1f}" for a, b in [points[0], *points])
+        color = COLORS[index % len(COLORS)]
+        path = " ".join(f"{x(a):.1f},{y(b):.1f}" for a, b in [points[0], *points])
         shapes.append(f'<polyline points="{path}" stroke="{color}"/>')
         keys.append(f'<span><i style="background:{color}"></i>{escape(label)}</span>')
     svg = f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(title)}">{"".join(shapes)}</svg>'

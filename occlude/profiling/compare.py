@@ -10,12 +10,12 @@ import numpy as np
 from PIL import Image
 
 from ..camera import FRAME_RATE
-from ..culler import OCCLUSION_ENGINES, Options
 from ..inspector import Inspector
 from ..levels import Level
+from ..options import OCCLUSION_ENGINES, EngineName, Options
 from ..renderer import Renderer
-from ..scene.arrays import Array
 from ..scene.nodes import Node
+from ..spatial.types import Array, Floats, Matrix
 from ..stats import FrameStats
 from .offscreen import Offscreen
 from .profile import Cost, Frame, Profile, Run
@@ -25,7 +25,7 @@ BURST, LEAD_IN = 20, 10
 SAMPLES, PICTURES, COSTLIEST = 10, 3, 12
 
 
-def variants(engines: Sequence[str], ring_sizes: Sequence[int]) -> list[Options]:
+def variants(engines: Sequence[EngineName], ring_sizes: Sequence[int]) -> list[Options]:
     """Only the query engine has a ring to sweep."""
     swept = (Options(engine, size) for engine in engines for size in ring_sizes)
     return list(dict.fromkeys(each if each.engine == "queries" else Options(each.engine) for each in swept))
@@ -37,12 +37,16 @@ class Comparison:
     def __init__(
         self, screen: Offscreen, level: Level, frames: int, in_flight: int, tick: Callable[[], object]
     ) -> None:
-        self._screen, self._level, self._in_flight, self._tick = screen, level, in_flight, tick
+        self._screen = screen
+        self._level = level
+        self._in_flight = in_flight
+        self._tick = tick
         self._bursts = level.path.bursts(frames, BURST)
         self._matrices = [self._at(time) for burst in self._bursts for time in burst]
 
     def profile(self, chosen: Sequence[Options]) -> Profile:
-        screen, scene = self._screen, self._level.scene
+        screen = self._screen
+        scene = self._level.scene
         with Renderer(scene, screen.ctx) as renderer:  # it keeps the scene on the GPU throughout
             ideal, costliest = self._survey(renderer)
             runs = [self._run(options) for options in chosen]
@@ -63,7 +67,8 @@ class Comparison:
 
     def _run(self, options: Options) -> Run:
         with Renderer(self._level.scene, self._screen.ctx, options.engine, options.ring_size) as renderer:
-            recorder, epoch = Recorder(renderer, 2), perf_counter()
+            recorder = Recorder(renderer, 2)
+            epoch = perf_counter()
             spans = [span for burst in self._bursts for span in self._time_burst(renderer, burst)]
             self._screen.wait()
             if options.engine in OCCLUSION_ENGINES or not recorder.timer_doubt:
@@ -72,14 +77,16 @@ class Comparison:
         frames = [Frame.of(stats, epoch, start, end) for stats, start, end in spans]
         return Run(options.engine, options.ring_size if options.engine == "queries" else None, frames)
 
-    def _time_burst(self, renderer: Renderer, times: Array) -> list[tuple[FrameStats, float, float]]:
+    def _time_burst(self, renderer: Renderer, times: Floats) -> list[tuple[FrameStats, float, float]]:
         """Each frame's statistics, start and end. Untimed frames before them absorb the jump to here."""
         behind = self._in_flight
         lead = behind + (
             LEAD_IN if renderer.engine in OCCLUSION_ENGINES else int(times is self._bursts[0] or behind > 0)
         )
         padded = np.concatenate([times[0] - np.arange(lead, 0, -1) / FRAME_RATE, times, [times[-1]] * behind])
-        results, starts, ends = [], [], []
+        results = []
+        starts = []
+        ends = []
         for number, matrices in enumerate([self._at(time) for time in padded]):
             starts.append(perf_counter())
             self._screen.clear()
@@ -94,19 +101,22 @@ class Comparison:
             for n in range(lead, lead + len(times))
         ]
 
-    def _at(self, time: float) -> tuple[Array, Array]:
+    def _at(self, time: float) -> tuple[Matrix, Matrix]:
         camera = self._level.path.camera(time, self._screen.aspect)
         return camera.view, camera.projection
 
     def _survey(self, renderer: Renderer) -> tuple[list[list[float]], list[Cost]]:
         """The ideal's time on some of the frames, and the triangles that each node draws in them."""
-        inspector, ideal = Inspector(renderer), []
-        drawn, wasted = Counter[Node](), Counter[Node]()
+        inspector = Inspector(renderer)
+        ideal = []
+        drawn = Counter[Node]()
+        wasted = Counter[Node]()
         sampled = set(np.linspace(0, len(self._matrices) - 1, SAMPLES).round().tolist())
         for number, matrices in enumerate(self._matrices):
             self._time(renderer.draw, *matrices)
             if number in sampled:
-                kept, needed = inspector.kept(), inspector.needed(*matrices, self._screen.size)
+                kept = inspector.kept()
+                needed = inspector.needed(*matrices, self._screen.size)
                 ideal.append(
                     [number, float(np.median([self._time(inspector.draw, needed, *matrices) for _ in range(3)]))]
                 )

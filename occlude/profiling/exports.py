@@ -73,7 +73,8 @@ WRITERS: dict[str, Callable[[Profile, File], None]] = {
 
 def _span(start_ms: float, length_ms: float) -> dict[str, int]:
     """Whole microseconds, rounded so that neighbours never overlap."""
-    start, end = round(start_ms * 1e3), round((start_ms + length_ms) * 1e3)
+    start = round(start_ms * 1e3)
+    end = round((start_ms + length_ms) * 1e3)
     return {"ts": start, "dur": end - start}
 
 

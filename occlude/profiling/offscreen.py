@@ -8,16 +8,15 @@ import moderngl
 import numpy as np
 
 from ..errors import ContextError
-from ..gl import enums as GL
 from ..gl.context import Context
-from ..gl.timeline import timer_doubt
-from ..scene.arrays import Array
+from ..gl.fences import Fence
 from ..scene.material import SKY
-
-_FOR_EVER = 2**63  # nanoseconds
+from ..spatial.types import Bytes, Floats
 
 
 class Offscreen:
+    """A context of its own, with a framebuffer of that size."""
+
     def __init__(self, size: tuple[int, int]) -> None:
         settings: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
         try:
@@ -29,8 +28,9 @@ class Offscreen:
             raise ContextError(f"{size[0]}x{size[1]} pixels is over this driver's limit of {limit} a side")
         self.size = size
         self._context = Context.attach(self.ctx)
-        self._fences: deque[int] = deque()
-        self.driver, self.timer_doubt = self._context.api.description, timer_doubt(self._context.api)
+        self._fences: deque[Fence] = deque()
+        self.driver = self._context.can.driver
+        self.timer_doubt = self._context.can.timer_doubt
         self._targets = [self.ctx.simple_framebuffer(size)]
         self._target = self._targets[0]
 
@@ -47,40 +47,39 @@ class Offscreen:
         self._target.use()
         self._target.clear(*SKY)
 
-    def pixels(self) -> Array:
+    def pixels(self) -> Bytes:
         """(height, width, 3), top row first."""
         return np.frombuffer(self._target.read(), np.uint8).reshape(self.size[1], self.size[0], 3)[::-1]
 
-    def depth(self) -> Array:
+    def depth(self) -> Floats:
         return np.frombuffer(self._target.read(attachment=-1, components=1, dtype="f4"), "f4").reshape(self.size[::-1])[
             ::-1
         ]
 
     def wait(self, frames_in_flight: int = 0) -> None:
         """Ends a frame, and waits until at most that many are unfinished, as swapping buffers would."""
-        api = self._context.api
-        self._fences.append(api.FenceSync(GL.SYNC_GPU_COMMANDS_COMPLETE, 0))
-        api.Flush()
+        self._fences.append(Fence(self._context))
         while len(self._fences) > frames_in_flight:
-            api.ClientWaitSync(fence := self._fences.popleft(), 0, _FOR_EVER)
-            api.DeleteSync(fence)
+            fence = self._fences.popleft()
+            fence.wait()
+            fence.release()
 
     def capabilities(self) -> dict[str, object]:
-        context, api = self._context, self._context.api
+        can = self._context.can
         supported = {
-            "occlusion queries": context.can_query,
-            "multi-draw indirect": context.multi_draw,
-            "compute shaders": context.compute,
-            "clip control": context.clip_control,
-            "debug groups": context.debug_groups,
+            "occlusion queries": can.query,
+            "multi-draw indirect": can.multi_draw,
+            "compute shaders": can.compute,
+            "clip control": can.clip_control,
+            "debug groups": can.debug_groups,
         }
         return {
             "driver": self.driver,
             "vendor": self.ctx.info["GL_VENDOR"],
             **{name: "yes" if has else "no" for name, has in supported.items()},
             "GPU timers": f"no: {self.timer_doubt}" if self.timer_doubt else "yes",
-            "largest texture": api.integer(GL.MAX_TEXTURE_SIZE),
-            "most objects": f"{api.integer(GL.MAX_TEXTURE_BUFFER_SIZE) // 4 - 1:,}",
+            "largest texture": can.largest_texture,
+            "most objects": f"{can.most_buffer_texels // 4 - 1:,}",
         }
 
     def __enter__(self) -> Self:

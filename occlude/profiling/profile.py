@@ -21,6 +21,8 @@ COUNTERS = (
 
 @dataclass
 class Frame:
+    """The times and counts of one frame, as they are stored."""
+
     start_ms: float
     frame_ms: float
     counters: dict[str, float]
@@ -46,6 +48,8 @@ class Frame:
 
 @dataclass
 class Run:
+    """The frames of one engine and ring size."""
+
     engine: str
     ring_size: int | None  # None for an engine without a ring
     frames: list[Frame]
@@ -81,12 +85,16 @@ class Cost:
 
 
 class Table(NamedTuple):
+    """Rows of text, for any kind of report."""
+
     header: list[str]
     rows: list[list[str]]
 
 
 @dataclass
 class Profile:
+    """All that was measured on one scene and driver."""
+
     scene: str
     objects: int
     triangles: int

@@ -2,24 +2,32 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
-from ..gl.ring import checked_size
 from ..gl.timeline import Timeline
+from ..options import Options, checked_size
 from ..stats import FrameStats
 from .profile import Frame, Profile, Run
+
+
+class Recordable(Protocol):
+    """A `Renderer` or a `CulledBatch`."""
+
+    options: Options
+    timeline: Timeline | None
 
 
 class Recorder:
     """Starts at once, on a `Renderer` or a `CulledBatch`, and keeps the latest `frames` frames."""
 
-    def __init__(self, source: Any, frames: int = 3600) -> None:
-        if not hasattr(source, "_timeline"):
+    def __init__(self, source: Recordable, frames: int = 3600) -> None:
+        if not hasattr(source, "timeline"):
             raise TypeError(f"a recorder takes a Renderer or a CulledBatch, not {type(source).__name__}")
-        if source._timeline:
+        if source.timeline:
             raise ValueError("another recorder is on: stop it first")
-        self._source, self._timeline = source, Timeline(max(checked_size(frames, "frames"), 2))
-        source._timeline = self._timeline
+        self._source = source
+        self._timeline = Timeline(max(checked_size(frames, "frames"), 2))
+        source.timeline = self._timeline
 
     @property
     def frames(self) -> list[FrameStats]:
@@ -31,8 +39,8 @@ class Recorder:
         return self._timeline.timer_doubt
 
     def stop(self) -> None:
-        if self._source._timeline is self._timeline:
-            self._source._timeline = None
+        if self._source.timeline is self._timeline:
+            self._source.timeline = None
         self._timeline.release()
 
     def profile(self, name: str = "game") -> Profile:
@@ -42,7 +50,8 @@ class Recorder:
             raise ValueError("fewer than two frames have been recorded; a batch with nothing to cull records none")
         starts = [stats.phases[0].start for stats in frames]
         timed = [Frame.of(*each) for each in zip(frames, [starts[0]] * len(frames), starts, starts[1:], strict=False)]
-        last, options = frames[-1], self._source._options
+        last = frames[-1]
+        options = self._source.options
         run = Run(last.engine, options.ring_size if last.engine == "queries" else None, timed)
         return Profile(name, last.objects, last.triangles, self._timeline.driver, self.timer_doubt, [run])
 

@@ -51,7 +51,8 @@ def write_html(profile: Profile, path: str | os.PathLike[str]) -> None:
 
 
 def _worst_frames(profile: Profile) -> str:
-    run, figures = profile.runs[0], []
+    run = profile.runs[0]
+    figures = []
     for number, jpeg in profile.pictures:
         frame = run.frames[number]
         caption = f"Frame {number}: {frame.frame_ms:.1f} ms, {frame.counters['triangles_drawn']:,} triangles"

@@ -8,21 +8,24 @@ import numpy as np
 from ..camera import Camera
 from ..inspector import Inspector
 from ..levels import Level
+from ..options import EngineName
 from ..renderer import Renderer
-from ..scene.arrays import Array
+from ..spatial.types import Bytes, Mask, Matrix
 from .offscreen import Offscreen
 
 BURST = 6  # frames in a row, before a cut to farther along the path
 
 
 class Difference(NamedTuple):
+    """The first frame that culling got wrong."""
+
     frame: int
     pixels: int
-    picture: Array  # unculled, culled, and the wrong pixels, side by side
+    picture: Bytes  # unculled, culled, and the wrong pixels, side by side
 
 
 def first_difference(
-    screen: Offscreen, level: Level, engine: str, frames: int, tick: Callable[[], object]
+    screen: Offscreen, level: Level, engine: EngineName, frames: int, tick: Callable[[], object]
 ) -> Difference | None:
     number = 0
     with Renderer(level.scene, screen.ctx, engine) as culled, Renderer(level.scene, screen.ctx, "none") as unculled:
@@ -44,17 +47,19 @@ def first_difference(
 
 def _compare(screen: Offscreen, unculled: Renderer, camera: Camera, number: int) -> Difference | None:
     """Holds the frame that is on `screen` against an unculled one."""
-    actual, depth = screen.pixels(), screen.depth()
+    actual = screen.pixels()
+    depth = screen.depth()
     screen.clear()
     unculled.draw(camera.view, camera.projection)
-    expected, wrong = screen.pixels(), screen.depth() != depth
+    expected = screen.pixels()
+    wrong = screen.depth() != depth
     if (unlike := (expected != actual).any(axis=2)).any():
         wrong |= unlike & ~_ties(screen, unculled, camera.view, camera.projection)
     marked = np.where(wrong[..., None], np.array([255, 0, 255], np.uint8), expected // 3)
     return Difference(number, int(wrong.sum()), np.hstack([expected, actual, marked])) if wrong.any() else None
 
 
-def _ties(screen: Offscreen, unculled: Renderer, view: Array, projection: Array) -> Array:
+def _ties(screen: Offscreen, unculled: Renderer, view: Matrix, projection: Matrix) -> Mask:
     """The pixels at which two objects have the same depth, so that the order of drawing decides."""
     inspector = Inspector(unculled)
     opaque, _ = inspector.by_opacity(inspector.kept())

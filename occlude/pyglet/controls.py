@@ -14,7 +14,8 @@ class FlyControls:
     turn, and the wheel sets the speed. Push it onto a window as an event handler."""
 
     def __init__(self, camera: Camera, speed: float = 5.0) -> None:
-        self.camera, self.speed = camera, speed
+        self.camera = camera
+        self.speed = speed
         self._held: set[int] = set()
 
     def update(self, dt: float) -> None:

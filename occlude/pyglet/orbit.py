@@ -13,7 +13,8 @@ class OrbitControls:
     """Dragging circles the point `distance` ahead, the other buttons pan, and the wheel zooms."""
 
     def __init__(self, camera: Camera, distance: float) -> None:
-        self.camera, self.distance = camera, distance
+        self.camera = camera
+        self.distance = distance
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
         camera = self.camera

@@ -44,7 +44,8 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         if not step > 0:
             raise ValueError(f"step must be above 0 seconds, not {step}")
         self.camera = camera or _overview(scene)
-        self.step, self.background = step, tuple(color_bytes(background, "background", 1)[0] / 255)
+        self.step = step
+        self.background = tuple(color_bytes(background, "background", 1)[0] / 255)
         self.stats: FrameStats | None = None
         self._unspent = 0.0
         self._in_frame = self._closing = self._closed = False
@@ -145,5 +146,6 @@ def run(
 
 def _overview(scene: Scene) -> Camera:
     low, high = scene.bounds
-    centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2 or 1.0
+    centre = (low + high) / 2
+    radius = float(np.linalg.norm(high - low)) / 2 or 1.0
     return Camera(centre + radius * np.array([0.7, 0.7, 1.9]), centre, near=radius / 200, far=radius * 50)

@@ -1,1 +1,1 @@
-"""The scene graph, its bounding volumes and the camera's frustum. Numpy only, no GL."""
+"""What users hold: the graph, nodes, meshes and materials, and the objects that they make. Numpy only, no GL."""

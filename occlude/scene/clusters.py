@@ -4,30 +4,30 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from . import boxes, sah
-from .arrays import Array
+from .. import tuning
+from ..spatial import boxes, sah
+from ..spatial.types import Matrices
 from .mesh import Mesh
-
-FINEST = 256  # triangles in a cluster
-# A lighter mesh is split only if it is this many units across: a prop is seen whole or not at all.
-ALWAYS_SPLIT, SPRAWLING = 8192, 10.0
-OBJECTS_AT_FINEST = 4096  # a scene with four times as many gets clusters four times as large
 
 _known: WeakKeyDictionary[Mesh, dict[int, tuple[Mesh, ...]]] = WeakKeyDictionary()
 
 
 def may_split(mesh: Mesh) -> bool:
-    return mesh.triangle_count >= 2 * FINEST
+    return mesh.triangle_count >= 2 * tuning.FINEST_CLUSTER
 
 
-def parts_of(mesh: Mesh, worlds: Array, other_objects: int) -> tuple[Mesh, ...]:
+def parts_of(mesh: Mesh, worlds: Matrices, other_objects: int) -> tuple[Mesh, ...]:
     """What to draw in place of `mesh` at each of these world matrices."""
-    triangles, size = mesh.triangle_count, FINEST
-    while other_objects + len(worlds) * triangles / size > OBJECTS_AT_FINEST * size / FINEST:
+    triangles = mesh.triangle_count
+    size = tuning.FINEST_CLUSTER
+    while other_objects + len(worlds) * triangles / size > tuning.OBJECTS_AT_FINEST * size / tuning.FINEST_CLUSTER:
         size *= 4
     if triangles < 2 * size or not len(worlds):
         return (mesh,)
-    if triangles < ALWAYS_SPLIT and ((mesh.box[:3] + mesh.box[3:]) @ np.abs(worlds[:, :3, :3])).max() < SPRAWLING:
+    if (
+        triangles < tuning.ALWAYS_SPLIT_TRIANGLES
+        and ((mesh.box[:3] + mesh.box[3:]) @ np.abs(worlds[:, :3, :3])).max() < tuning.SPRAWLING_SIZE
+    ):
         return (mesh,)
     by_size = _known.setdefault(mesh, {})
     if size not in by_size:

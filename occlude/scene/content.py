@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import boxes
-from .arrays import Array, frozen, numbers
+from ..spatial import boxes
+from ..spatial.arrays import frozen, numbers
+from ..spatial.types import Box, Floats
 from .clusters import may_split
-from .items import NO_MESH
 from .material import Material
 from .mesh import Mesh
-from .style import CALL, TRANSPARENT_CALL, UNDRAWN, Style, style_of
+from .objects import NO_MESH
+from .style import Kind, Style, style_of
 
 Drawable = Mesh | Callable[[Any], object]
 DEFAULT_MATERIAL = Material()
@@ -27,9 +28,11 @@ MOST_DATA = 16  # numbers per object
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Content:
+    """The options of `Scene.add` that say what a node is. A change makes a new one."""
+
     drawable: Drawable | None = None
     material: Material = DEFAULT_MATERIAL
-    box: Array | None = None
+    box: Box | None = None
     margin: float = 0.0
     transparent: bool = False
     never_cull: bool = False
@@ -72,7 +75,7 @@ class Content:
 
     @property
     def levels(self) -> list[tuple[Mesh, Style]]:
-        """What its items are made of, for each level of detail; nothing if it has no items."""
+        """What its objects are made of, for each level of detail; nothing if it has no objects."""
         if isinstance(self.drawable, Mesh):
             made = [
                 (mesh, style_of(mesh, self.material, self.layers, self.never_cull))
@@ -81,7 +84,7 @@ class Content:
         elif self.box is None or self.is_pass:
             return []
         else:
-            kind = UNDRAWN if self.drawable is None else TRANSPARENT_CALL if self.transparent else CALL
+            kind = Kind.VOLUME if self.drawable is None else Kind.TRANSPARENT_CALL if self.transparent else Kind.CALL
             made = [(NO_MESH, Style(kind, self.layers, self.never_cull))]
         if not self.lods and self.draw_distance is None:
             return made
@@ -110,7 +113,7 @@ def checked_layers(layers: int) -> int:
     return int(layers)
 
 
-def checked_box(bounds: ArrayLike | None) -> Array | None:
+def checked_box(bounds: ArrayLike | None) -> Box | None:
     if bounds is None:
         return None
     corners = numbers(bounds, "bounds")
@@ -121,7 +124,7 @@ def checked_box(bounds: ArrayLike | None) -> Array | None:
     return frozen(boxes.from_corners(*corners))
 
 
-def checked_data(data: ArrayLike | None, count: int) -> Array | None:
+def checked_data(data: ArrayLike | None, count: int) -> Floats | None:
     if data is None:
         return None
     rows = numbers(data, "data", np.float32)

@@ -6,14 +6,14 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array
-from .bvh import OBJECTS, TRIANGLES
+from ..spatial.bvh import OBJECTS, TRIANGLES
+from ..spatial.matrices import IDENTITY, affine, affine_stack
+from ..spatial.types import Vector
 from .content import DEFAULT_MATERIAL, Content, Drawable, checked_box, checked_data, checked_lods
-from .items import Items
 from .material import Light, Material, color_bytes
-from .matrices import IDENTITY, affine, affine_stack
 from .mesh import Mesh
 from .nodes import Instances, Node, NodeTable
+from .objects import ObjectTable
 from .viewpoint import Viewpoint
 
 N = TypeVar("N", bound=Node)
@@ -25,7 +25,7 @@ class Scene:
     def __init__(self) -> None:
         self.cameras: list[Viewpoint] = []  # those of the file that it came from
         self._light = Light()
-        self._table = NodeTable()
+        self.table = NodeTable()  # for the library's renderers and tools
 
     def add(
         self,
@@ -67,7 +67,7 @@ class Scene:
         rows = checked_data(data, 1)
         node = self._new(Node, transform, parent, name, visible)
         node._data = rows
-        node._dress(content)
+        node._set_content(content)
         return node
 
     def add_many(
@@ -100,9 +100,10 @@ class Scene:
         tints = None if colors is None else color_bytes(colors, "colors", len(stack))
         rows = checked_data(data, len(stack))
         node = self._new(Instances, transform, parent, name, visible)
-        node._tints, node._data = tints, rows
-        self._table.instances[node._row] = stack
-        node._dress(content)
+        node._tints = tints
+        node._data = rows
+        self.table.set_instances(node._row, stack)
+        node._set_content(content)
         return node
 
     def find(self, name: str) -> Node:
@@ -113,12 +114,12 @@ class Scene:
         raise KeyError(f"the scene has no node named {name!r}")
 
     def __iter__(self) -> Iterator[Node]:
-        return iter(list(self._table.nodes.values()))
+        return iter(list(self.table.nodes.values()))
 
     @property
     def children(self) -> list[Node]:
         """The nodes that have no parent."""
-        return self._table.nodes_below(0)
+        return self.table.nodes_below(0)
 
     @property
     def light(self) -> Light:
@@ -131,23 +132,24 @@ class Scene:
         self._light = light
 
     @property
-    def bounds(self) -> tuple[Array, Array]:
+    def bounds(self) -> tuple[Vector, Vector]:
         """The low and high corner of all that is shown; both are zero in an empty scene."""
-        bvh = self._updated().bvh
-        return self._table.bounds_of(np.concatenate([bvh.roots, bvh.outside]))
+        bvh = self.updated_objects().bvh
+        return self.table.bounds_of(np.concatenate([bvh.roots, bvh.outside]))
 
     @property
     def object_count(self) -> int:
         """The meshes, instances and nodes with bounds that are shown."""
-        return self._updated().bvh.total(OBJECTS)
+        return self.updated_objects().bvh.total(OBJECTS)
 
     @property
     def triangle_count(self) -> int:
-        return self._updated().bvh.total(TRIANGLES)
+        return self.updated_objects().bvh.total(TRIANGLES)
 
-    def _updated(self) -> Items:
-        self._table.update()
-        return self._table.items
+    def updated_objects(self) -> ObjectTable:
+        """For the library's renderers and tools: the object table, with all edits applied."""
+        self.table.update()
+        return self.table.objects
 
     def _layers(self, layers: int | None, parent: Node | None) -> int:
         return layers if layers is not None else parent._content.layers if isinstance(parent, Node) else 1
@@ -156,5 +158,5 @@ class Scene:
         self, kind: type[N], transform: ArrayLike | None, parent: Node | None, name: str | None, visible: bool
     ) -> N:
         local = IDENTITY if transform is None else affine(transform, "transform")
-        parent_row = 0 if parent is None else self._table.row_of(parent, "parent")
-        return kind(self._table, self._table.add(parent_row, local, bool(visible)), name)
+        parent_row = 0 if parent is None else self.table.row_of(parent, "parent")
+        return kind(self.table, self.table.add(parent_row, local, bool(visible)), name)

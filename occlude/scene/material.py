@@ -8,14 +8,15 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, frozen, numbers
+from ..spatial.arrays import frozen, numbers
+from ..spatial.types import Bytes, Floats
 
 AlphaMode = Literal["opaque", "mask", "blend"]
 Wrap = Literal["repeat", "clamp", "mirror"]
 SKY = (0.62, 0.76, 0.92, 1.0)
 
 
-def color_bytes(value: ArrayLike, what: str, count: int) -> Array:
+def color_bytes(value: ArrayLike, what: str, count: int) -> Bytes:
     """(count, 4) bytes from RGB or RGBA rows: floats from 0 to 1, or a uint8 array."""
     colors = numbers(value, what, np.float32)
     if colors.shape not in ((count, 3), (count, 4), (count * 3,), (count * 4,)):
@@ -54,7 +55,8 @@ class Shader:
     def __init__(self, vertex: str, fragment: str, uniforms: Mapping[str, Any] | None = None) -> None:
         if not (isinstance(vertex, str) and isinstance(fragment, str)):
             raise TypeError("a shader's vertex and fragment must be GLSL source, as strings")
-        self.vertex, self.fragment = vertex, fragment
+        self.vertex = vertex
+        self.fragment = fragment
         self.uniforms = dict(uniforms or {})
 
 
@@ -91,7 +93,7 @@ class Material:
             raise ValueError(f"point_size must be above 0, not {self.point_size}")
 
     @cached_property
-    def rgba(self) -> Array:
+    def rgba(self) -> Bytes:
         return frozen(color_bytes(self.color, "color", 1)[0])
 
 
@@ -107,7 +109,7 @@ class Light:
             raise ValueError("a light needs a direction of three numbers, and an ambient share from 0 to 1")
 
     @cached_property
-    def packed(self) -> Array:
+    def packed(self) -> Floats:
         direction = numbers(self.direction, "direction")
         if not direction.any():
             raise ValueError("the light's direction must not be zero")

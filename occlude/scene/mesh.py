@@ -5,8 +5,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import boxes
-from .arrays import Array, frozen, numbers
+from ..spatial import boxes
+from ..spatial.arrays import frozen, numbers
+from ..spatial.types import Floats, Integers, Vector
 from .material import color_bytes
 
 Mode = Literal["triangles", "lines", "points"]
@@ -46,11 +47,11 @@ class Mesh:
         self.box = frozen(boxes.from_corners(used.min(axis=1), used.max(axis=1)).astype(np.float64))
 
     @property
-    def bounds(self) -> tuple[Array, Array]:
+    def bounds(self) -> tuple[Vector, Vector]:
         """The low and high corner of the vertices that are drawn."""
         return boxes.to_corners(self.box)
 
-    def part(self, primitives: Array) -> "Mesh":
+    def part(self, primitives: Integers) -> "Mesh":
         """A mesh of those rows of `indices`, with only the vertices that they use."""
         used, indices = np.unique(self.indices[primitives].ravel(), return_inverse=True)
         normals, uvs, colors = (None if each is None else each[used] for each in (self.normals, self.uvs, self.colors))
@@ -60,7 +61,7 @@ class Mesh:
         return f"<Mesh of {len(self.indices)} {self.mode}>"
 
 
-def _attribute(value: ArrayLike, what: str, width: int, count: int | None = None) -> Array:
+def _attribute(value: ArrayLike, what: str, width: int, count: int | None = None) -> Floats:
     array = numbers(value, what, np.float32)
     if array.ndim == 1 and array.size % width == 0:
         array = array.reshape(-1, width)
@@ -71,8 +72,9 @@ def _attribute(value: ArrayLike, what: str, width: int, count: int | None = None
     return frozen(array)
 
 
-def _indices(value: ArrayLike, vertex_count: int, mode: str) -> Array:
-    indices, corners = np.asarray(value), CORNERS[mode]
+def _indices(value: ArrayLike, vertex_count: int, mode: str) -> Integers:
+    indices = np.asarray(value)
+    corners = CORNERS[mode]
     if not indices.size:
         raise ValueError("the mesh is empty: it has no indices or no positions")
     if indices.dtype.kind not in "iu":

@@ -1,4 +1,4 @@
-"""Nodes: the handles through which users edit the hierarchy."""
+"""Nodes: the handles through which users edit the scene."""
 
 from __future__ import annotations
 
@@ -9,21 +9,22 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import boxes
-from .arrays import NOTHING, Array, distinct, frozen
+from ..spatial import boxes
+from ..spatial.arrays import NOTHING, distinct, frozen
+from ..spatial.matrices import affine, affine_stack, widened
+from ..spatial.types import Bytes, Floats, Matrices, Matrix, NodeIds, Vector
 from .clusters import parts_of
 from .content import Content, Drawable, checked_box, checked_data, checked_layers, checked_lods
-from .hierarchy import Hierarchy
 from .material import Material, color_bytes
-from .matrices import affine, affine_stack, widened
 from .mesh import Mesh
+from .transforms import TransformTree
 
 T = TypeVar("T")
 _EMPTY = Content()
 
 
-class NodeTable(Hierarchy):
-    """A hierarchy that knows each row's handle."""
+class NodeTable(TransformTree):
+    """A transform tree that knows each row's handle."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,10 +41,10 @@ class NodeTable(Hierarchy):
     def nodes_below(self, row: int) -> list[Node]:
         return [self.nodes[child] for child in self.children.get(row, ())]
 
-    def bounds_of(self, bvh_nodes: Array) -> tuple[Array, Array]:
+    def bounds_of(self, bvh_nodes: NodeIds) -> tuple[Vector, Vector]:
         self.update()
-        shown = self.items.bvh.occupied(bvh_nodes)
-        return boxes.to_corners(self.items.bvh.boxes[shown].max(axis=0) if len(shown) else np.zeros(6))
+        shown = self.objects.bvh.occupied(bvh_nodes)
+        return boxes.to_corners(self.objects.bvh.boxes[shown].max(axis=0) if len(shown) else np.zeros(6))
 
 
 class _Option(Generic[T]):
@@ -74,8 +75,10 @@ class Node:
 
     def __init__(self, table: NodeTable, row: int, name: str | None) -> None:
         self.name = name
-        self._table, self._index, self._content = table, row, _EMPTY
-        self._data: Array | None = None
+        self._table = table
+        self._index = row
+        self._content = _EMPTY
+        self._data: Floats | None = None
         table.nodes[row] = self
 
     @property
@@ -95,21 +98,20 @@ class Node:
         for row in self._table.remove(self._row):
             self._table.passes.pop(row, None)
             node = self._table.nodes.pop(row)
-            node._index, node._content = 0, _EMPTY
+            node._index = 0
+            node._content = _EMPTY
 
     @property
-    def transform(self) -> Array:
+    def transform(self) -> Matrix:
         """From this node's space to its parent's."""
         return frozen(self._table.local[self._row].copy())
 
     @transform.setter
     def transform(self, matrix: ArrayLike) -> None:
-        row = self._row
-        self._table.local[row] = affine(matrix, "transform")
-        self._table.dirty.add(row)
+        self._table.set_local(self._row, affine(matrix, "transform"))
 
     @property
-    def world_transform(self) -> Array:
+    def world_transform(self) -> Matrix:
         return frozen(self._table.world_of(self._row))
 
     @property
@@ -119,9 +121,7 @@ class Node:
 
     @visible.setter
     def visible(self, visible: bool) -> None:
-        if bool(visible) != self.visible:
-            self._table.visible[self._row] = bool(visible)
-            self._table.dirty.add(self._row)
+        self._table.set_visible(self._row, bool(visible))
 
     @property
     def parent(self) -> Node | None:
@@ -146,7 +146,7 @@ class Node:
         self._change(drawable=mesh)
 
     @property
-    def bounds(self) -> tuple[Array, Array] | None:
+    def bounds(self) -> tuple[Vector, Vector] | None:
         """The low and high corner in the node's own space: those given, or else its mesh's."""
         box = self.mesh.box if self._content.box is None and self.mesh else self._content.box
         return None if box is None else boxes.to_corners(box)
@@ -165,7 +165,7 @@ class Node:
         self._change(lods=checked_lods(lods))
 
     @property
-    def world_bounds(self) -> tuple[Array, Array]:
+    def world_bounds(self) -> tuple[Vector, Vector]:
         """The low and high corner of what is shown at and below this node."""
         return self._table.bounds_of(self._table.slots_below(self._row))
 
@@ -181,14 +181,14 @@ class Node:
             self._table.nodes[row]._change(layers=layers)
 
     @property
-    def data(self) -> Array | None:
+    def data(self) -> Floats | None:
         """A row of numbers for each object, which a `Shader` reads with `occlude_data`."""
         return self._data
 
     @data.setter
     def data(self, data: ArrayLike | None) -> None:
         self._data = checked_data(data, self._copies)
-        self._dress(self._content)
+        self._set_content(self._content)
 
     @property
     def _row(self) -> int:
@@ -207,18 +207,20 @@ class Node:
     def _change(self, **fields: Any) -> None:
         content = replace(self._content, **fields)
         self._check(content)
-        self._dress(content)
+        self._set_content(content)
 
-    def _dress(self, content: Content, resized: bool = False) -> None:
-        table, row, levels = self._table, self._row, content.levels
+    def _set_content(self, content: Content, resized: bool = False) -> None:
+        table = self._table
+        row = self._row
+        levels = content.levels
         if not levels:
             table.set_slots(row, NOTHING)
         else:
             if resized or levels != self._content.levels or content.is_splittable != self._content.is_splittable:
                 if content.is_splittable:
                     levels = [(part, style) for mesh, style in levels for part in self._parts(mesh)]
-                table.set_slots(row, table.items.take(self._copies, levels, row))
-            table.items.paint(table.slots[row], self._rgba(content.material), self._data)
+                table.set_slots(row, table.objects.take(self._copies, levels, row))
+            table.objects.paint(table.slots[row], self._rgba(content.material), self._data)
             table.set_box(row, content.box, content.margin)
         if content.is_pass:
             table.passes[row] = self
@@ -227,15 +229,17 @@ class Node:
         self._content = content
 
     def _parts(self, mesh: Mesh) -> tuple[Mesh, ...]:
-        table, world = self._table, self._table.world_of(self._row)
+        table = self._table
+        world = self._table.world_of(self._row)
         worlds = table.instances[self._row] @ world[:3, :3] if self._row in table.instances else world[None]
-        return parts_of(mesh, worlds, table.items.count)
+        return parts_of(mesh, worlds, table.objects.count)
 
-    def _rgba(self, material: Material) -> Array:
+    def _rgba(self, material: Material) -> Bytes:
         return material.rgba
 
     def __repr__(self) -> str:
-        kind, function = type(self).__name__, getattr(self._content.drawable, "__qualname__", None)
+        kind = type(self).__name__
+        function = getattr(self._content.drawable, "__qualname__", None)
         return (
             f"<{kind} {self.name!r}>" if self.name else f"<{kind} of {function}>" if function else f"<unnamed {kind}>"
         )
@@ -245,28 +249,29 @@ class Instances(Node):
     """Many copies of one mesh, made by `Scene.add_many`."""
 
     __slots__ = ("_tints",)
-    _tints: Array | None
+    _tints: Bytes | None
 
     @property
     def count(self) -> int:
         return self._copies
 
     @property
-    def transforms(self) -> Array:
+    def transforms(self) -> Matrices:
         """(n, 4, 4), from each instance's space to this node's. Setting it may change n."""
         return frozen(widened(self._table.instances[self._row]))
 
     @transforms.setter
     def transforms(self, transforms: ArrayLike) -> None:
-        old, new = self._table.instances[self._row], affine_stack(transforms, "transforms")
+        old = self._table.instances[self._row]
+        new = affine_stack(transforms, "transforms")
         if len(new) == len(old):
             moved = distinct(np.flatnonzero(new != old) // 12)
             self._table.move_instances(self._row, moved, new.take(moved, axis=0))
             return
         if self._tints is not None or self._data is not None:
             raise ValueError(f"there are colors or data for {len(old)}, not {len(new)}: set them to None first")
-        self._table.instances[self._row] = new
-        self._dress(self._content, resized=True)
+        self._table.set_instances(self._row, new)
+        self._set_content(self._content, resized=True)
 
     def move(self, indices: ArrayLike, transforms: ArrayLike) -> None:
         """Sets the transforms of some instances, given by number or by a mask."""
@@ -280,7 +285,7 @@ class Instances(Node):
         self._table.move_instances(self._row, chosen.astype(np.intp), new)
 
     @property
-    def colors(self) -> Array | None:
+    def colors(self) -> Floats | None:
         """(n, 4) factors on the material's colour."""
         return None if self._tints is None else frozen(self._tints / 255)
 
@@ -288,12 +293,12 @@ class Instances(Node):
     def colors(self, colors: ArrayLike | None) -> None:
         count = self.count
         self._tints = None if colors is None else color_bytes(colors, "colors", count)
-        self._dress(self._content)
+        self._set_content(self._content)
 
     @staticmethod
     def _check(content: Content) -> None:
         if not isinstance(content.drawable, Mesh):
             raise TypeError(f"instances need an occlude.Mesh, not {type(content.drawable).__name__}")
 
-    def _rgba(self, material: Material) -> Array:
+    def _rgba(self, material: Material) -> Bytes:
         return material.rgba if self._tints is None else np.rint(self._tints * (material.rgba / 255))

@@ -25,7 +25,9 @@ class Registry(Generic[T]):
         index = self.ids.get(value)
         if index is None:
             index = self._free.pop() if self._free else self.limit
-            self.ids[value], self.values[index], self._users[index] = index, value, 0
+            self.ids[value] = index
+            self.values[index] = value
+            self._users[index] = 0
             self.version += 1
         self._users[index] += users
         return index

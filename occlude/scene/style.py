@@ -1,37 +1,57 @@
-"""Everything about an item that needs a GL state, or a treatment, of its own."""
+"""Everything about an object that needs a GL state, or a treatment, of its own."""
 
-from typing import NamedTuple
+from enum import IntEnum
+from typing import Literal, NamedTuple
 
+from ..spatial.types import Integers, Mask
 from .material import Material, Shader, Texture
-from .mesh import Mesh
+from .mesh import Mesh, Mode
 
-# How an item is drawn. The two kinds that go last, far to near, are the odd ones.
-MESH, BLENDED_MESH, CALL, TRANSPARENT_CALL, UNDRAWN = range(5)
 EVERYWHERE = (0.0, float("inf"))
 
 
+class Kind(IntEnum):
+    """Who draws an object, and when."""
+
+    MESH = 0  # the library, among the opaque objects
+    BLENDED_MESH = 1  # the library, last and far to near
+    CALL = 2  # the host, among the opaque objects
+    TRANSPARENT_CALL = 3  # the host, last and far to near
+    VOLUME = 4  # nobody: it is only tested
+
+
+def is_transparent(kinds: Integers) -> Mask:
+    return (kinds == Kind.BLENDED_MESH) | (kinds == Kind.TRANSPARENT_CALL)
+
+
+def is_call(kinds: Integers) -> Mask:
+    return (kinds == Kind.CALL) | (kinds == Kind.TRANSPARENT_CALL)
+
+
 class Style(NamedTuple):
-    kind: int
+    """Objects of equal style differ only in their mesh, place and colour."""
+
+    kind: Kind
     layers: int = 1
     never_cull: bool = False
-    mode: str = "triangles"
+    mode: Mode = "triangles"
     texture: Texture | None = None
     shader: Shader | None = None
     alpha_cutoff: float | None = None
     double_sided: bool = False
-    shading: str = "unlit"  # or "smooth" or "flat"
+    shading: Literal["unlit", "smooth", "flat"] = "unlit"
     vertex_colors: bool = False
     point_size: float = 1.0
-    distances: tuple[float, float] = EVERYWHERE  # from the camera to the item's origin, at which it is drawn
+    distances: tuple[float, float] = EVERYWHERE  # from the camera to the object's origin, at which it is drawn
 
     @property
     def blended(self) -> bool:
-        return self.kind == BLENDED_MESH
+        return self.kind == Kind.BLENDED_MESH
 
     @property
-    def foreign(self) -> bool:
+    def has_host_shader(self) -> bool:
         """Whether shaders other than the library's may place its vertices."""
-        return self.kind in (CALL, TRANSPARENT_CALL) or self.shader is not None
+        return self.kind in (Kind.CALL, Kind.TRANSPARENT_CALL) or self.shader is not None
 
     @property
     def reach(self) -> float:
@@ -42,7 +62,7 @@ class Style(NamedTuple):
 def style_of(mesh: Mesh, material: Material, layers: int, never_cull: bool) -> Style:
     unlit = material.unlit or mesh.mode != "triangles"
     return Style(
-        BLENDED_MESH if material.alpha_mode == "blend" else MESH,
+        Kind.BLENDED_MESH if material.alpha_mode == "blend" else Kind.MESH,
         layers,
         never_cull,
         mesh.mode,

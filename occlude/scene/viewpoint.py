@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array
+from ..spatial.types import Matrix
 from .nodes import Node
 
 
@@ -27,14 +27,15 @@ class Viewpoint:
             raise ValueError("its camera has an impossible field of view, or near and far planes")
 
     @property
-    def view(self) -> Array:
+    def view(self) -> Matrix:
         world = self.node.world_transform.copy()
         world[:3, :3] /= np.linalg.norm(world[:3, :3], axis=1, keepdims=True)
         return np.linalg.inv(world)
 
-    def projection(self, aspect: float) -> Array:
+    def projection(self, aspect: float) -> Matrix:
         # pyrr has no infinite far plane.
-        near, far = self.near, self.far
+        near = self.near
+        far = self.far
         scale = 1 / (self.half_height if self.fov is None else math.tan(math.radians(self.fov) / 2))
         matrix = np.diag([scale / aspect, scale, 2 / (near - far), 1])
         if self.fov is None:

@@ -4,12 +4,12 @@ import numpy as np
 
 from ..inspector import Inspector
 from ..renderer import Renderer
-from ..scene import boxes
-from ..scene.arrays import Array
 from ..scene.graph import Scene
 from ..scene.material import Material
 from ..scene.mesh import Mesh
 from ..shapes import place
+from ..spatial import boxes
+from ..spatial.types import Boxes, Matrices, Matrix
 
 STATE_COLORS = {
     "visible": (0.25, 0.95, 0.35),
@@ -24,15 +24,18 @@ _EDGES = [(corner, corner | bit) for corner in range(8) for bit in (1, 2, 4) if 
 
 
 class Gizmos:
+    """A small scene of lines, with a renderer of its own."""
+
     def __init__(self) -> None:
-        scene, cube = Scene(), Mesh(_CORNERS, _EDGES, mode="lines")
+        scene = Scene()
+        cube = Mesh(_CORNERS, _EDGES, mode="lines")
         self._boxes = {
             state: scene.add_many(cube, [], material=Material(color), never_cull=True, layers=1)
             for state, color in STATE_COLORS.items()
         }
         self._frustum = scene.add(never_cull=True, layers=2)
         self._selection = scene.add_many(cube, [], material=Material((1, 0.2, 1)), never_cull=True, layers=4)
-        self._frustum_of: Array = np.zeros((4, 4))
+        self._frustum_of: Matrix = np.zeros((4, 4))
         self._renderer = Renderer(scene, engine="none")
 
     def show_states(self, inspector: Inspector) -> None:
@@ -40,7 +43,7 @@ class Gizmos:
         for state, node in self._boxes.items():
             node.transforms = _onto(inspector.boxes(states[state][:MOST_BOXES])) if state in states else []
 
-    def show_frustum(self, view: Array, projection: Array, reach: float) -> None:
+    def show_frustum(self, view: Matrix, projection: Matrix, reach: float) -> None:
         """It is drawn up to `reach` long."""
         matrix = view @ projection
         if not np.array_equal(matrix, self._frustum_of):
@@ -48,12 +51,13 @@ class Gizmos:
             near, far = (ends[:, :3] / ends[:, 3:]).reshape(4, 2, 3).transpose(1, 0, 2)
             far = near + (far - near) * min(1, reach / np.linalg.norm((far - near).mean(axis=0)))
             self._frustum.mesh = Mesh((np.stack([near, far], axis=1) - near[0]).reshape(8, 3), _EDGES, mode="lines")
-            self._frustum.transform, self._frustum_of = place(near[0]), matrix
+            self._frustum.transform = place(near[0])
+            self._frustum_of = matrix
 
-    def show_selection(self, selected: Array) -> None:
+    def show_selection(self, selected: Boxes) -> None:
         self._selection.transforms = _onto(selected)
 
-    def draw(self, view: Array, projection: Array, states: bool, frustum: bool) -> None:
+    def draw(self, view: Matrix, projection: Matrix, states: bool, frustum: bool) -> None:
         self._renderer.layers = states | frustum << 1 | 4
         self._renderer.draw(view, projection)
 
@@ -61,6 +65,6 @@ class Gizmos:
         self._renderer.release()
 
 
-def _onto(chosen: Array) -> Array:
+def _onto(chosen: Boxes) -> Matrices:
     low, high = boxes.to_corners(chosen)
     return place(low, high - low)

@@ -7,9 +7,12 @@ from ..levels import Level, open_level
 
 
 class Loading(Thread):
+    """A thread that opens one level."""
+
     def __init__(self, name: str) -> None:
         super().__init__(daemon=True)
-        self.source, self.progress = name, 0.0
+        self.source = name
+        self.progress = 0.0
         self.result: Level | Exception | None = None
         self.warnings: list[str] = []
         self.start()

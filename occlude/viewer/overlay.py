@@ -11,7 +11,7 @@ import pyglet
 from pyglet import gl
 from pyglet.graphics import Batch, Group, ShaderGroup
 
-from ..culler import OCCLUSION_ENGINES
+from ..options import OCCLUSION_ENGINES
 from ..stats import FrameStats
 from .gizmos import STATE_COLORS
 
@@ -31,7 +31,8 @@ class Card:
     """Text on a dark panel, which changes rarely."""
 
     def __init__(self, scale: float, width: int | None = None) -> None:
-        self._batch, self._pad = Batch(), PAD * scale
+        self._batch = Batch()
+        self._pad = PAD * scale
         self._panel = pyglet.shapes.Rectangle(0, 0, 0, 0, _SHADE, batch=self._batch, group=Group(0))
         options = {"multiline": True, "width": int(width * scale)} if width else {}
         self.label = pyglet.text.Label(
@@ -43,10 +44,14 @@ class Card:
             return
         if text != self.label.text:
             self.label.text = text
-        width, height = self.label.content_width + 2 * self._pad, self.label.content_height + 2 * self._pad
-        x, y = int(x - anchor[0] * width), int(y - anchor[1] * height)
+        width = self.label.content_width + 2 * self._pad
+        height = self.label.content_height + 2 * self._pad
+        x = int(x - anchor[0] * width)
+        y = int(y - anchor[1] * height)
         if (*self._panel.position, self._panel.width, self._panel.height) != (x, y, width, height):
-            self._panel.position, self._panel.width, self._panel.height = (x, y), width, height
+            self._panel.position = (x, y)
+            self._panel.width = width
+            self._panel.height = height
             self.label.position = int(x + self._pad), int(y + self._pad), 0
         self._batch.draw()
 
@@ -55,8 +60,11 @@ class Overlay:
     """It stands in the bottom left corner."""
 
     def __init__(self, scale: float) -> None:
-        self._scale, self._batch, self._legend = scale, Batch(), Batch()
-        back, front = Group(0), Group(1)
+        self._scale = scale
+        self._batch = Batch()
+        self._legend = Batch()
+        back = Group(0)
+        front = Group(1)
         self.height = (len(CAPTIONS) * ROW + GRAPH + 3 * PAD) * scale
 
         def label(text: str, x: float, y: float, batch: Batch, color: tuple[int, ...]) -> pyglet.text.Label:
@@ -90,17 +98,20 @@ class Overlay:
         self._recent: deque[FrameStats] = deque(maxlen=32)
         self._pending: list[tuple[pyglet.text.Label, str]] = []
         self._refreshed = -np.inf
-        self._notice, self._notice_until = "", 0.0
+        self._notice = ""
+        self._notice_until = 0.0
 
     @property
     def notice(self) -> str:
         return self._notice if perf_counter() < self._notice_until else ""
 
     def tell(self, text: str) -> None:
-        self._notice, self._notice_until = text, perf_counter() + NOTICE_SECONDS
+        self._notice = text
+        self._notice_until = perf_counter() + NOTICE_SECONDS
 
     def draw(self, stats: FrameStats, frame_ms: float, ring_size: int, legend: bool) -> None:
-        self._times[:-1], self._times[-1] = self._times[1:], frame_ms
+        self._times[:-1] = self._times[1:]
+        self._times[-1] = frame_ms
         self._recent.append(stats)
         if not self._pending and perf_counter() > self._refreshed + REFRESH:
             self._refreshed = perf_counter()

@@ -6,11 +6,13 @@ from ..camera import CameraPath
 from ..levels import Level
 from ..pyglet.controls import FlyControls
 from ..pyglet.orbit import OrbitControls
-from ..scene.arrays import Array
 from ..scene.viewpoint import Viewpoint
+from ..spatial.types import Matrix
 
 
 class Pilot:
+    """Moves the viewer's camera: by hand, along a path, or to one of the file's cameras."""
+
     def __init__(self, level: Level) -> None:
         self._level = level
         self.camera = level.path.camera()
@@ -39,7 +41,7 @@ class Pilot:
         """Whichever the mouse moves."""
         return self.orbit if self.orbiting else self.fly
 
-    def matrices(self, aspect: float) -> tuple[Array, Array]:
+    def matrices(self, aspect: float) -> tuple[Matrix, Matrix]:
         self.camera.aspect = aspect
         if self.viewpoint:
             return self.viewpoint.view, self.viewpoint.projection(aspect)
@@ -62,11 +64,14 @@ class Pilot:
         self._follow_path(0)
 
     def toggle_playing(self) -> None:
-        self.viewpoint, self.playing, self._pose_taken = None, 0.0 if self.playing is None else None, self._pose
+        self.viewpoint = None
+        self.playing = 0.0 if self.playing is None else None
+        self._pose_taken = self._pose
 
     def next_viewpoint(self) -> Viewpoint | None:
         if cameras := self._level.scene.cameras:
-            self.viewpoint, self.playing = cameras[self._viewpoints_used % len(cameras)], None
+            self.viewpoint = cameras[self._viewpoints_used % len(cameras)]
+            self.playing = None
             self._viewpoints_used += 1
             world = self.viewpoint.node.world_transform
             self.camera.position = world[3, :3]
@@ -76,7 +81,8 @@ class Pilot:
 
     def toggle_recording(self) -> CameraPath | None:
         """Returns the path when a recording ends."""
-        keys, self._keys = np.array(self._keys), [] if self._keys else [(0.0, *self._pose)]
+        keys = np.array(self._keys)
+        self._keys = [] if self._keys else [(0.0, *self._pose)]
         return (
             CameraPath(keys[:, 0], keys[:, 1:], self.camera.fov, self.camera.near, self.camera.far)
             if len(keys)
@@ -89,5 +95,7 @@ class Pilot:
 
     def _follow_path(self, time: float) -> None:
         there = self._level.path.camera(time)
-        self.camera.position, self.camera.yaw, self.camera.pitch = there.position, there.yaw, there.pitch
+        self.camera.position = there.position
+        self.camera.yaw = there.yaw
+        self.camera.pitch = there.pitch
         self._pose_taken = self._pose

@@ -5,36 +5,41 @@ from pyglet import gl
 
 from ..camera import Camera
 from ..inspector import Inspector
+from ..options import EngineName
 from ..renderer import Renderer
-from ..scene.arrays import NOTHING, Array
 from ..scene.graph import Scene
 from ..scene.material import SKY
 from ..scene.nodes import Instances
+from ..spatial.arrays import NOTHING
+from ..spatial.types import Matrix
 from ..stats import FrameStats
 from .gizmos import Gizmos
 
-Matrices = tuple[Array, Array]
+Eye = tuple[Matrix, Matrix]  # a view and a projection
 INSET_SHARE, INSET_MARGIN = 0.36, 10
 
 
 class Stage:
-    def __init__(self, scene: Scene, engine: str, ring_size: int) -> None:
+    """One level's renderer, and the debug views that are switched on."""
+
+    def __init__(self, scene: Scene, engine: EngineName, ring_size: int) -> None:
         self._scene = scene
         self.renderer = Renderer(scene, engine=engine, ring_size=ring_size)
-        self._inspector, self._gizmos = Inspector(self.renderer), Gizmos()
-        self.frozen: Matrices | None = None
+        self._inspector = Inspector(self.renderer)
+        self._gizmos = Gizmos()
+        self.frozen: Eye | None = None
         self.boxes = self.overdraw = self.inset = False
         self.selected = 0
         self._reach = 0.0  # how far the overhead view shows
 
-    def switch(self, engine: str, ring_size: int) -> None:
+    def switch(self, engine: EngineName, ring_size: int) -> None:
         old = self._inspector, self.renderer
         self.renderer = Renderer(self._scene, engine=engine, ring_size=ring_size)
         self._inspector = Inspector(self.renderer)
         for part in old:  # only now, so that the scene stays on the GPU
             part.release()
 
-    def draw(self, eye: Matrices, size: tuple[int, int]) -> FrameStats:
+    def draw(self, eye: Eye, size: tuple[int, int]) -> FrameStats:
         culling = self.frozen or eye
         if self.frozen or self.overdraw:
             self._inspector.bind_scratch(size)
@@ -56,12 +61,12 @@ class Stage:
             self._draw_inset(culling[0], size)
         return stats
 
-    def select_at(self, x: int, y: int, eye: Matrices, size: tuple[int, int]) -> None:
+    def select_at(self, x: int, y: int, eye: Eye, size: tuple[int, int]) -> None:
         """Picks from all objects, so that a frozen view's culled ones can be picked too."""
         to_pixel = np.diag([*size, 1.0, 1.0])
         to_pixel[3, :2] = size[0] - 2 * x - 1, size[1] - 2 * y - 1
-        bvh, narrowed = self._scene._updated().bvh, (eye[0], eye[1] @ to_pixel)
-        for candidates in (self._inspector.kept(), bvh.leaves(bvh.roots)):
+        narrowed = eye[0], eye[1] @ to_pixel
+        for candidates in (self._inspector.kept(), self._inspector.all_objects()):
             self.selected = int(self._inspector.owners(candidates, *narrowed, (1, 1))[0, 0])
             if self.selected:
                 break
@@ -70,7 +75,8 @@ class Stage:
     def describe_selection(self) -> str:
         if not self.selected:
             return ""
-        inspector, slot = self._inspector, self.selected
+        inspector = self._inspector
+        slot = self.selected
         node = inspector.node(slot)
         name = f"{node.label} [{inspector.instance(slot)}]" if isinstance(node, Instances) else node.label
         triangles = node.mesh.triangle_count if node.mesh else 0
@@ -80,7 +86,7 @@ class Stage:
         for part in (self._gizmos, self._inspector, self.renderer):
             part.release()
 
-    def _follow_reach(self, view: Array) -> None:
+    def _follow_reach(self, view: Matrix) -> None:
         """Eases towards a distance that takes in the nearer half of what is drawn."""
         kept = self._inspector.boxes(self._inspector.kept()[:2000])
         eye = np.linalg.inv(view)[3, :3]
@@ -88,8 +94,10 @@ class Stage:
         wanted = 1.2 * float(np.median(farthest)) if len(kept) else self._reach or 1.0
         self._reach += (wanted - self._reach) * (0.1 if self._reach else 1)
 
-    def _draw_inset(self, view: Array, size: tuple[int, int]) -> None:
-        side, (low, high), world = int(min(size) * INSET_SHARE), self._scene.bounds, np.linalg.inv(view)
+    def _draw_inset(self, view: Matrix, size: tuple[int, int]) -> None:
+        side = int(min(size) * INSET_SHARE)
+        (low, high) = self._scene.bounds
+        world = np.linalg.inv(view)
         centre = world[3, :3] - world[2, :3] * self._reach / 2
         depth = 1.02 * (max(high[1], world[3, 1]) - low[1]) + 2 * self._reach
         above = Camera((centre[0], low[1] + depth - self._reach, centre[2]), pitch=-90).view

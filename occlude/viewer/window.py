@@ -17,6 +17,7 @@ from ..camera import CameraPath
 from ..errors import ContextError
 from ..formats.paths import save_path
 from ..levels import Level
+from ..options import EngineName
 from ..pyglet import SceneWindow
 from ..scene.graph import Scene
 from .loading import Loading
@@ -45,7 +46,12 @@ class Viewer(SceneWindow):
     """It loads `source` while it runs. If that fails, `run` raises the error."""
 
     def __init__(
-        self, source: str, engine: str = "auto", ring_size: int = 3, path: CameraPath | None = None, **options: Any
+        self,
+        source: str,
+        engine: EngineName = "auto",
+        ring_size: int = 3,
+        path: CameraPath | None = None,
+        **options: Any,
     ) -> None:
         self.stage: Stage | None = None
         self.pilot: Pilot | None = None
@@ -53,12 +59,17 @@ class Viewer(SceneWindow):
         self._loading: Loading | None = Loading(source)
         self._first_path = path
         self._queued: str | None = None
-        self._overlay, self._help_shown = Overlay(self.scale), False
-        self._help, self._status, self._selection = Card(self.scale, 460), Card(self.scale, 700), Card(self.scale)
+        self._overlay = Overlay(self.scale)
+        self._help_shown = False
+        self._help = Card(self.scale, 460)
+        self._status = Card(self.scale, 700)
+        self._selection = Card(self.scale)
         self._help.label.set_style("tab_stops", [int(120 * self.scale)])
         self._bar = pyglet.shapes.Rectangle(0, 0, 0, 6 * self.scale, (115, 215, 255))
-        self._last_frame, self._dragged = perf_counter(), 0
-        self._selection_text, self._wants_screenshot = "", False
+        self._last_frame = perf_counter()
+        self._dragged = 0
+        self._selection_text = ""
+        self._wants_screenshot = False
 
     def on_file_drop(self, x: int, y: int, paths: list[str]) -> None:
         self._queued = paths[0] if paths else None
@@ -101,7 +112,9 @@ class Viewer(SceneWindow):
 
     def on_draw(self) -> None:
         now = perf_counter()
-        dt, self._last_frame, size = now - self._last_frame, now, self.get_framebuffer_size()
+        dt = now - self._last_frame
+        self._last_frame = now
+        size = self.get_framebuffer_size()
         self._follow_loading()
         if not all(size):
             return
@@ -147,7 +160,8 @@ class Viewer(SceneWindow):
 
     def _follow_loading(self) -> None:
         if self._loading and self._loading.result:
-            loading, self._loading = self._loading, None
+            loading = self._loading
+            self._loading = None
             try:
                 if not isinstance(loading.result, Level):
                     raise loading.result or ValueError
@@ -157,17 +171,23 @@ class Viewer(SceneWindow):
                     raise
                 self._overlay.tell(str(error))
         if self._queued and not self._loading:
-            self._loading, self._queued = Loading(self._queued), None
+            self._loading = Loading(self._queued)
+            self._queued = None
 
     def _show(self, level: Level, warnings: list[str]) -> None:
-        level, self._first_path = replace(level, path=self._first_path or level.path), None
+        level = replace(level, path=self._first_path or level.path)
+        self._first_path = None
         saved = self._save_recording()
         settings = self.stage.renderer if self.stage else self.renderer
-        stage, pilot = Stage(level.scene, settings.engine, settings.ring_size), Pilot(level)
+        stage = Stage(level.scene, settings.engine, settings.ring_size)
+        pilot = Pilot(level)
         stage.draw(pilot.matrices(1), self.get_framebuffer_size())  # a scene too large for the driver fails here
         if self.stage:
             self.stage.release()
-        self.stage, self.pilot, self.camera, self._selection_text = stage, pilot, pilot.camera, ""
+        self.stage = stage
+        self.pilot = pilot
+        self.camera = pilot.camera
+        self._selection_text = ""
         self.set_caption(f"occlude: {level.name}")
         self._overlay.tell("\n".join([*filter(None, [saved]), *warnings[:5], "H: help"]))
         for warning in warnings:
@@ -175,7 +195,8 @@ class Viewer(SceneWindow):
         self._last_frame = perf_counter()
 
     def _actions(self, stage: Stage, pilot: Pilot) -> dict[int, Callable[[], object]]:
-        engine, ring = stage.renderer.engine, stage.renderer.ring_size
+        engine = stage.renderer.engine
+        ring = stage.renderer.ring_size
 
         def toggle(owner: object, name: str) -> Callable[[], None]:
             return lambda: setattr(owner, name, not getattr(owner, name))

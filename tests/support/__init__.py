@@ -1,5 +1,1 @@
-"""What the tests and benchmarks share."""
-
-import pytest
-
-pytest.register_assert_rewrite("support.stage", "support.host")
+"""Games and scripted players that the tests run."""

@@ -6,10 +6,10 @@ import numpy as np
 import pyglet
 from PIL import Image
 
+from harness.gltf import Gltf
 from occlude.formats.paths import load_path
 from occlude.viewer import Viewer
 
-from .gltf import Gltf
 from .puppet import snap, steered, xdotool
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 import moderngl
 import numpy as np
 
-from .stage import CUBE
+from harness.stage import CUBE
 
 UNIT = [(-0.5,) * 3, (0.5,) * 3]
 _VERTEX = """#version 330

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 import occlude
+from harness.driver import Driver
+from harness.host import changes, set_hostile_state, snapshot
+from harness.stage import BALL, CUBE, Target, look, paint, perspective
 from occlude.shapes import place
-
-from .driver import Driver
-from .host import changes, set_hostile_state, snapshot
-from .stage import BALL, CUBE, Target, look, paint, perspective
 
 
 def every_style():

@@ -6,7 +6,10 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
+CANNOT_RUN = 77  # the exit status of a program that prints why its test must be skipped
 SHARED_DATA = ROOT.parent / "shared" / "data"
 
 
@@ -17,6 +20,8 @@ def run(*arguments, window=False, check=True, cwd=ROOT, **variables):
         command = ["xvfb-run", "-a", "-s", "-screen 0 1400x900x24", *command]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")])} | variables
     result = subprocess.run(command, capture_output=True, text=True, timeout=300, cwd=cwd, env=environment, check=False)
+    if result.returncode == CANNOT_RUN:
+        pytest.skip(result.stdout.strip())
     assert not (check and result.returncode), result.stdout + result.stderr
     return result
 

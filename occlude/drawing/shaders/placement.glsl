@@ -1,13 +1,13 @@
 // What every vertex shader starts with, the library's and a game's alike.
 
-// Four texels per item: three columns of its world matrix, then what float32 dropped from the
+// Four texels per object: three columns of its world matrix, then what float32 dropped from the
 // translation, with the colour's bytes in w.
 uniform usamplerBuffer occlude_records;
 uniform samplerBuffer occlude_data_rows;
 uniform int occlude_data_width;
 uniform vec3 occlude_origin[2];  // the camera's position, split in the same way
 uniform mat4 occlude_to_clip;  // from around the camera
-uniform float occlude_handedness;  // -1 for mirrored items
+uniform float occlude_handedness;  // -1 for mirrored objects
 
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;  // for lines, the other end

@@ -1,0 +1,1 @@
+"""What the tests and the benchmarks share: imitated drivers, a stage that checks frames, and a glTF writer."""

@@ -1,0 +1,5 @@
+"""The `occlude` command."""
+
+from .arguments import main
+
+__all__ = ["main"]

@@ -1,0 +1,1 @@
+"""The `indirect` engine: the GPU tests boxes and writes its own draws."""

@@ -1,0 +1,1 @@
+"""The `queries` engine: hardware occlusion queries, planned in Python."""

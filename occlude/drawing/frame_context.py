@@ -1,0 +1,29 @@
+"""All that a frame is drawn with."""
+
+from typing import NamedTuple
+
+from ..gl.context import Context
+from ..scene.content import ALL_LAYERS
+from ..scene.material import Light
+from ..spatial.view import View
+from .gpu_scene import GpuScene
+from .host_draws import HostDraws
+from .programs import Shading
+
+
+class Look(NamedTuple):
+    """Which objects a frame shows, and how they are shaded."""
+
+    light: Light = Light()
+    layers: int = ALL_LAYERS
+    shading: Shading = "lit"
+
+
+class FrameContext(NamedTuple):
+    """Stays the same throughout a frame."""
+
+    context: Context
+    gpu_scene: GpuScene
+    host: HostDraws
+    view: View
+    look: Look

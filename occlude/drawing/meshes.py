@@ -1,0 +1,119 @@
+"""Draws lists of commands, and sets the state of each batch."""
+
+import struct
+from time import perf_counter
+
+import moderngl
+import numpy as np
+
+from ..gl.draws import draw_commands, draw_commands_singly, use_commands
+from ..gl.raster import Blending, DepthTest
+from ..scene.mesh import Mode
+from ..scene.states import is_mirrored, style_id_of
+from ..scene.style import Style
+from ..stats import FrameStats
+from .commands import CommandList, MultiDraw
+from .frame_context import FrameContext
+from .geometry import ENTRY_LOCATION
+from .programs import IMAGE_UNIT, HostProgram, Shading
+
+NO_PREDICATES = [0]  # the names for commands whose query number is 0 and that are drawn outright
+_DEPTH_TESTS: dict[Shading, DepthTest] = {"overdraw": "always", "last slot": "nearer or equal"}
+_float = struct.Struct("f").pack
+
+
+class MeshDrawer:
+    """Lives for one frame."""
+
+    def __init__(self, drawing: FrameContext, stats: FrameStats) -> None:
+        self._context = drawing.context
+        self._scene = drawing.gpu_scene
+        self._view = view = drawing.view
+        self._shading = drawing.look.shading
+        self._stats = stats
+        coarse = view.origin.astype(np.float32)
+        self._uniforms = {
+            "occlude_to_clip": view.to_clip.astype(np.float32).tobytes(),
+            "occlude_origin": coarse.tobytes() + (view.origin - coarse).astype(np.float32).tobytes(),
+            "depth_scale": _float(1 if view.target.zero_to_one else 0.5),
+            "occlude_data_width": struct.pack("i", self._scene.data_width),
+            "light": drawing.look.light.packed.tobytes(),
+            "screen_handedness": _float(-1 if view.clockwise != view.target.upside_down else 1),
+        }
+
+    def draw(self, commands: CommandList, names: list[int] = NO_PREDICATES) -> None:
+        """Draws each command under the query `names[query]`, or outright where that is 0."""
+        context = self._context
+        multi_draw = context.can.multi_draw
+        self._bind(commands.entries)
+        if multi_draw:
+            use_commands(context, commands.buffer)
+        self._stats.draw_calls += len(commands.multi_draws if multi_draw else commands.rows)
+        current_state = -1
+        started = perf_counter()
+        with context.conditional as conditional:
+            for state, query, first, count in commands.multi_draws:
+                conditional.use(names[query])
+                if state != current_state:
+                    current_state = state
+                    mode = self._apply(state)
+                if multi_draw:
+                    draw_commands(context, mode, first, count)
+                else:
+                    draw_commands_singly(context, mode, commands.rows[first : first + count], ENTRY_LOCATION)
+        if any(names):
+            self._stats.predicate_ms += (perf_counter() - started) * 1e3
+
+    def draw_written(self, buffer: moderngl.Buffer, multi_draws: list[MultiDraw]) -> None:
+        """Draws from a buffer in which a shader wrote both commands and slots."""
+        self._bind(buffer)
+        use_commands(self._context, buffer)
+        for state, _, first, count in multi_draws:
+            draw_commands(self._context, self._apply(state), first, count)
+        self._stats.draw_calls += len(multi_draws)
+
+    def _bind(self, entries: moderngl.Buffer) -> None:
+        vertex_array = self._scene.geometry.vertex_array
+        vertex_array.bind()
+        vertex_array.point_instance_integer(ENTRY_LOCATION, entries)
+        self._scene.records.texture.bind()
+        self._context.raster.for_meshes(self._view, _DEPTH_TESTS.get(self._shading, "nearer"))
+
+    def _apply(self, state: int) -> Mode:
+        """Sets a batch's state and returns its primitive mode."""
+        scene = self._scene
+        raster = self._context.raster
+        style = scene.objects.styles.values[style_id_of(state)]
+        mirrored = is_mirrored(state)
+        self._use_program(style, mirrored)
+        if style.texture is not None:
+            plain = scene.plain_textures.uploaded
+            paged = scene.texture_arrays.places
+            texture = plain[style.texture] if style.shader else paged[style.texture].array
+            texture.bind(self._context, IMAGE_UNIT)
+        if scene.has_host_shaders:  # a game's shader may write to several attachments
+            raster.set_later_outputs(self._view, written=style.shader is not None)
+        raster.set_faces(mirrored != self._view.clockwise, style.double_sided)
+        raster.set_output(self._blending(style), writes_depth=not style.blended)
+        raster.set_primitive(style.mode)
+        return style.mode
+
+    def _use_program(self, style: Style, mirrored: bool) -> None:
+        scene = self._scene
+        is_lit = self._shading == "lit"
+        program = scene.programs[style] if is_lit else scene.mesh_programs.for_style(style, self._shading)
+        own_uniforms = {
+            "occlude_handedness": _float(-1 if mirrored else 1),
+            "alpha_cutoff": _float(style.alpha_cutoff or 0),
+            "point_size": _float(style.point_size),
+        }
+        program.use(self._uniforms | own_uniforms)
+        if isinstance(program, HostProgram):
+            program.apply_uniforms(scene.plain_textures.uploaded)
+            if scene.data_width:
+                scene.data.texture.bind()
+
+    def _blending(self, style: Style) -> Blending:
+        if self._shading == "overdraw":
+            return "add"
+        return "over" if style.blended and self._shading == "lit" else "none"

@@ -1,0 +1,159 @@
+"""One frame, from top to bottom. `Renderer` and `CulledBatch` both draw through it."""
+
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from time import perf_counter
+from typing import NamedTuple
+
+import moderngl
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .culling.check import Check, RecordingQueue
+from .culling.engine import Engine, Frame
+from .culling.engines import make_engine
+from .culling.frustum import Frustum
+from .culling.motion import CameraMotion
+from .drawing.frame_context import FrameContext, Look
+from .drawing.gpu_scene import GpuScene
+from .drawing.host_draws import HostDraws
+from .drawing.queue import DrawQueue
+from .errors import ContextError
+from .gl.context import Context
+from .gl.target import read_target
+from .gl.timeline import Timeline
+from .options import Options
+from .scene.content import ALL_LAYERS
+from .scene.objects import ObjectTable
+from .spatial.bvh import OBJECTS, TRIANGLES
+from .spatial.types import Slots
+from .spatial.view import View
+from .stats import FrameStats, PhaseName
+
+
+class FrameRequest(NamedTuple):
+    """One call of `draw`."""
+
+    view: ArrayLike
+    projection: ArrayLike
+    host: HostDraws
+    look: Look
+    stats: FrameStats
+    timeline: Timeline | None = None
+    only: Slots | None = None  # for tools: draw just these objects, in place of what the engine chooses
+
+
+class FramePipeline:
+    """Draws the frames of one view of an object table."""
+
+    def __init__(self, objects: ObjectTable, ctx: moderngl.Context | None, options: Options) -> None:
+        self.objects = objects
+        self.context = context = Context.attach(ctx)
+        if options.engine == "indirect" and not context.can.compute:
+            context.detach(lambda: None)
+            raise ContextError(f"the indirect engine needs OpenGL 4.3, and this is {context.can.driver}")
+        with context.borrowed():
+            self._gpu_scene = context.shared.acquire(objects, lambda: GpuScene(context, objects))
+            self.engine = make_engine(options, context, self._gpu_scene)
+        self.frustum: Frustum | None = None  # of the latest frame
+        self.layers = ALL_LAYERS  # likewise
+        self._motion = CameraMotion()
+        self._check = Check() if options.check else None
+        self._drawing = False
+        self._free = partial(_free, context, self.engine, objects)
+        self._finalizer = weakref.finalize(self, context.abandon, self._free)
+
+    def draw(self, request: FrameRequest) -> bool:
+        """Returns False, with nothing drawn, if there is no pixel to draw or the host declines the view."""
+        context = self.context
+        gpu_scene = self._gpu_scene
+        bvh = self.objects.bvh
+        host = request.host
+        stats = request.stats
+        with self._frame_scope(request) as begin_phase, host.edits_paused():
+            # Find out where the frame goes, and bring the GPU's copy of the scene up to date.
+            target = read_target(context)
+            if target is None:
+                return False
+            view = View(request.view, request.projection, target)
+            if not host.accept(view):
+                return False
+            gpu_scene.update()
+            stats.objects += bvh.total(OBJECTS)
+            stats.triangles += bvh.total(TRIANGLES)
+
+            frustum = Frustum(view, gpu_scene.reach, in_world_space=gpu_scene.has_host_shaders)
+            drawing = FrameContext(context, gpu_scene, host, view, request.look)
+            queue = RecordingQueue(drawing, stats) if self._check else DrawQueue(drawing, stats)
+            if request.only is not None:
+                queue.draw(request.only, frustum.depths(bvh.boxes[request.only]))
+                queue.draw_transparent()
+                return True
+
+            # What is never culled goes first, since it may hide the rest.
+            self._run_passes(host.passes_before(), stats, begin_phase)
+            queue.draw(bvh.outside)
+
+            # The engine draws the opaque objects that may be visible. The queue holds transparent ones back.
+            self._motion.follow(view)
+            self.engine.draw(Frame(frustum, self._motion, queue, stats, begin_phase))
+            self.frustum = frustum
+            self.layers = request.look.layers
+
+            begin_phase("transparent")
+            if queue.holds_predicated:
+                self.engine.poll()
+            queue.draw_transparent()
+
+            if self._check and isinstance(queue, RecordingQueue):
+                self._check.verify(drawing, np.setdiff1d(queue.culled(), self.engine.drawn_by_gpu()))
+            self._run_passes(host.passes_after(), stats, begin_phase)
+        return True
+
+    def release(self) -> None:
+        if self._drawing:
+            raise ContextError("a renderer cannot be released while it draws")
+        if self._finalizer.detach():
+            self.context.detach(self._free)
+
+    @contextmanager
+    def _frame_scope(self, request: FrameRequest) -> Iterator[Callable[[PhaseName], None]]:
+        """Borrows the host's GL state and times the frame. It gives the function that begins a phase."""
+        started = perf_counter()
+        if not self._finalizer.alive:
+            raise ContextError("this renderer has been released")
+        if self._drawing or self.context.conditional.in_host_draw:
+            raise ContextError(
+                "a draw cannot start inside one of the same renderer, or inside a callable that may be culled: "
+                "use another renderer, from a callable with never_cull=True"
+            )
+        timeline = request.timeline
+        timing = timeline.following(self.context, request.stats) if timeline else nullcontext(_untimed)
+        self._drawing = True
+        try:
+            with self.context.borrowed(), timing as begin_phase:
+                yield begin_phase
+        finally:
+            self._drawing = False
+        request.stats.cpu_ms += (perf_counter() - started) * 1e3
+
+    def _run_passes(
+        self, passes: Sequence[Callable[[], object]], stats: FrameStats, begin_phase: Callable[[PhaseName], None]
+    ) -> None:
+        if passes:
+            begin_phase("unculled")
+            self.context.lend()
+            for run in passes:
+                run()
+            stats.calls += len(passes)
+
+
+def _untimed(phase: PhaseName) -> None:
+    pass
+
+
+def _free(context: Context, engine: Engine, objects: ObjectTable) -> None:
+    engine.release()
+    context.shared.release(objects)

@@ -1,0 +1,45 @@
+"""Writing to buffers without waiting for the GPU."""
+
+import moderngl
+import numpy as np
+
+from .. import tuning
+from ..spatial.types import Array, Integers
+from . import enums as GL
+from .context import Context
+
+
+def new_buffer(context: Context) -> moderngl.Buffer:
+    """An empty buffer, for `replace` or `orphan` to size."""
+    return context.ctx.buffer(reserve=4, dynamic=True)
+
+
+def replace(buffer: moderngl.Buffer, data: Array) -> None:
+    """Gives the buffer new storage, so that draws in flight keep the old and nothing waits."""
+    # A size that stays the same lets drivers recycle the storage.
+    buffer.orphan(1 << max(data.nbytes, 4096).bit_length())
+    buffer.write(data)
+
+
+def copy(context: Context, source: moderngl.Buffer, target: moderngl.Buffer, size: int, offset: int = 0) -> None:
+    """Has the GPU copy the start of `source` to `offset` in `target`."""
+    context.api.BindBuffer(GL.ARRAY_BUFFER, source.glo)
+    context.state.copy_buffer.set(target.glo)
+    context.api.CopyBufferSubData(GL.ARRAY_BUFFER, GL.COPY_WRITE_BUFFER, 0, offset, size)
+
+
+def patch(context: Context, buffer: moderngl.Buffer, offset: int, data: Array) -> None:
+    """Changes part of a buffer that draws in flight may read. A direct write could wait for them."""
+    replace(context.staging, data)
+    copy(context, context.staging, buffer, data.nbytes, offset)
+
+
+def patch_rows(context: Context, buffer: moderngl.Buffer, rows: Array, changed: Integers) -> None:
+    """Brings the buffer's copy of `rows` up to date. `changed` lists row numbers in rising order."""
+    if not len(changed):
+        return
+    gaps = (np.diff(changed) > tuning.LONGEST_UPLOADED_GAP).nonzero()[0]
+    firsts = [changed[0], *changed[gaps + 1]]
+    lasts = [*changed[gaps], changed[-1]]
+    for first, last in zip(firsts, lasts, strict=True):
+        patch(context, buffer, int(first) * rows[0].nbytes, rows[first : last + 1])

@@ -1,0 +1,1 @@
+"""Boxes, matrices and the bounding volume hierarchy. Numpy only, no GL."""

@@ -1,0 +1,153 @@
+"""The render loop and embedding, in real pyglet windows."""
+
+import shutil
+import sys
+
+import pytest
+
+from support import programs
+
+
+def in_window(code):
+    setup = """
+        import numpy as np, pyglet, pytest, occlude
+        from pyglet import gl
+        from support.programs import CANNOT_RUN
+        from occlude.shapes import box, place
+        scene = occlude.Scene()
+        cube = scene.add(box(2), material=occlude.Material((1, 0, 0), unlit=True))
+        camera = occlude.Camera((0, 0, 10))
+
+        def screen():
+            image = pyglet.image.get_buffer_manager().get_color_buffer().get_image_data()
+            return np.frombuffer(image.get_data("RGBA"), np.uint8).reshape(image.height, image.width, 4)
+
+        def skip_unless(condition, reason):
+            if not condition:
+                print(reason)
+                raise SystemExit(CANNOT_RUN)
+
+        def red(pixels):
+            return (pixels[..., :3] == (255, 0, 0)).all(axis=2)
+    """
+    programs.run_code(setup + code, window=True)
+
+
+def test_run_updates_at_a_fixed_step():
+    in_window("""
+        steps = []
+        def update(dt):
+            steps.append(dt)
+            if len(steps) == 5:
+                pyglet.app.exit()
+        occlude.pyglet.run(scene, update=update, step=0.01, size=(64, 48))
+        assert set(steps) == {0.01} and not pyglet.app.windows
+    """)
+
+
+def test_catching_up_is_bounded_and_an_update_may_close_the_window():
+    in_window("""
+        window, steps = occlude.pyglet.SceneWindow(scene, step=1 / 16, size=(64, 48)), []
+        window.push_handlers(on_update=steps.append)
+        window._enable_event_queue = False  # as in the event loop
+        for dt, total in ((0.04, 0), (0.04, 1), (60, 5)):
+            window.draw(dt)
+            assert len(steps) == total
+        window.push_handlers(on_update=lambda dt: window.close())
+        window.run()
+    """)
+
+
+def test_a_resize_keeps_squares_square():
+    in_window("""
+        window, shapes = occlude.pyglet.SceneWindow(scene, camera, size=(200, 200)), []
+        @window.event
+        def on_overlay():
+            mask = red(screen())
+            shapes.append((mask.shape, mask.any(axis=0).sum(), mask.any(axis=1).sum()))
+            if len(shapes) == 2:
+                window.set_size(600, 400)
+        window.run(frames=30)
+        assert (shapes[0][0], shapes[-1][0]) == ((200, 200), (400, 600)), shapes
+        assert abs(shapes[-1][1] - shapes[-1][2]) <= 1 and abs(shapes[-1][2] - 2 * shapes[0][2]) <= 2, shapes
+    """)
+
+
+def test_keys_and_mouse_fly_the_camera():
+    in_window("""
+        window = occlude.pyglet.SceneWindow(scene, camera, size=(64, 48))
+        window.set_handler("on_key_press", lambda *_: None)  # a game's own must not displace them
+        window.dispatch_event("on_mouse_drag", 0, 0, 450, 0, 1, 0)
+        window.dispatch_event("on_key_press", pyglet.window.key.W, 0)
+        window.run(frames=10)
+        assert camera.yaw == -90 and camera.position[0] > 0 and np.allclose(camera.position[1:], (0, 10))
+    """)
+
+
+def test_a_pyglet_game_keeps_its_state_and_its_labels():
+    in_window("""
+        window = pyglet.window.Window(200, 200)
+        gl.glBlendFunc(gl.GL_ONE, gl.GL_ZERO)
+        renderer = occlude.Renderer(scene)
+        gl.glGetIntegerv(gl.GL_BLEND_SRC_RGB, factor := gl.GLint())
+        assert factor.value == gl.GL_ONE and not gl.glIsEnabled(gl.GL_PRIMITIVE_RESTART)
+        hud = pyglet.shapes.Rectangle(0, 0, 20, 20, (0, 255, 0))
+        for _ in range(3):
+            window.clear()
+            renderer.draw(camera.view, pyglet.math.Mat4.perspective_projection(1, 0.1, 100))
+            hud.draw()
+            pixels = screen()
+            assert red(pixels)[100, 100] and tuple(pixels[5, 5]) == (0, 255, 0, 255)
+            window.flip()
+    """)
+
+
+def test_the_indirect_engine_in_a_multisampled_window():
+    in_window("""
+        window = pyglet.window.Window(160, 120, config=gl.Config(depth_size=24, sample_buffers=1, samples=4))
+        skip_unless(gl.gl_info.have_version(4, 3), "this driver has no OpenGL 4.3")
+        scene.add_many(box(0.3), place(np.random.default_rng(0).uniform(-6, -1, (3000, 3)) * (0.4, 0.4, 9)))
+        culled, unculled = occlude.Renderer(scene, engine="indirect"), occlude.Renderer(scene, engine="none")
+        frames = []
+        for step in range(12):
+            camera.position, pictures = (step / 9, 0, 4), []
+            for renderer in (unculled, culled):
+                window.clear()
+                stats = renderer.draw(camera.view, camera.projection)
+                pictures.append(screen().copy())
+            frames.append(stats)
+            assert (pictures[0] == pictures[1]).all() and red(pictures[1]).any()
+        assert 0 < frames[3].objects_drawn < 2000
+    """)
+
+
+def test_two_windows_need_a_renderer_each():
+    in_window("""
+        windows, renderers = [], []
+        for _ in range(2):
+            windows.append(pyglet.window.Window(100, 100))
+            renderers.append(occlude.Renderer(scene))
+        for window, own, other in zip(windows, renderers, renderers[::-1]):
+            window.switch_to()
+            window.clear()
+            with pytest.raises(occlude.ContextError, match="another OpenGL context"):
+                other.draw(camera.view, camera.projection)
+            own.draw(camera.view, camera.projection)
+            assert red(screen()).any()
+        windows[1].close()
+        renderers[1].release()
+    """)
+
+
+def test_a_window_without_depth_bits():
+    in_window("""
+        window = pyglet.window.Window(64, 48, config=gl.Config(double_buffer=True, depth_size=0))
+        skip_unless(not window.config.depth_size, "this driver gives every window a depth buffer")
+        with pytest.raises(occlude.ContextError, match="depth_size=24"):
+            occlude.Renderer(scene).draw(camera.view, camera.projection)
+    """)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("xdotool"), reason="needs xdotool for real input")
+def test_the_viewer_is_driven_with_real_keys_and_mouse(tmp_path):
+    programs.run("-m", "support.drive_viewer", window=True, cwd=tmp_path)
