@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from ctypes import POINTER, c_int, c_uint, c_void_p
 from functools import partial
 
+from .clock import FENCE_SECONDS, QUERY_SECONDS
 from .late import AVAILABLE, FUNCTION, RESULT, TIMEOUT_EXPIRED, LateDriver
 
 COUNTER_BITS = 0x8864
@@ -27,6 +28,9 @@ class Driver(LateDriver):
         self.plain_3_3, self.counter_bits, self.labels = plain_3_3, counter_bits, []
         self._reads_allowed, self._watching = 0, False
         self.renderer_name = None  # a ctypes string to give in place of the driver's
+        self.clock = None  # a ModelledClock, whose timestamps replace the driver's
+        self.out_of_order = False  # whether every other query lags a frame behind its fence
+        self._stamps, self._counter, self._counted = {}, None, 0
 
     def skip_unless_it_runs(self, engine):
         if engine == "indirect" and self.ctx.version_code < 430:
@@ -54,15 +58,43 @@ class Driver(LateDriver):
 
     def count_primitives(self, draw):
         """Returns what `draw` returns, and how many primitives the GPU really processed."""
-        query, count = self.create("glGenQueries"), c_uint()
-        self.call("glBeginQuery", PRIMITIVES_GENERATED, query)
+        self._counter, self._counted = self.create("glGenQueries"), 0
+        self.call("glBeginQuery", PRIMITIVES_GENERATED, self._counter)
         try:
             result = draw()
         finally:
-            self.call("glEndQuery", PRIMITIVES_GENERATED)
-        self.call("glGetQueryObjectuiv", query, RESULT, ctypes.byref(count))
-        self.call("glDeleteQueries", 1, ctypes.byref(c_uint(query)))
-        return result, count.value
+            self._take_count()
+            self.call("glDeleteQueries", 1, ctypes.byref(c_uint(self._counter)))
+            self._counter = None
+        return result, self._counted
+
+    def _take_count(self):
+        count = c_uint()
+        self.call("glEndQuery", PRIMITIVES_GENERATED)
+        self.call("glGetQueryObjectuiv", self._counter, RESULT, ctypes.byref(count))
+        self._counted += count.value
+        return count.value
+
+    def _query_counter(self, real, query, target):
+        super()._query_counter(real, query, target)
+        if self.clock:
+            triangles = 0
+            if self._counter:
+                triangles = self._take_count()
+                self.call("glBeginQuery", PRIMITIVES_GENERATED, self._counter)
+            self._stamps[query] = self.clock.timestamp(triangles)
+
+    def _begin_query(self, real, target, query):
+        super()._begin_query(real, target, query)
+        self._stamps.pop(query, None)
+        self._issued[query] += self.out_of_order and query % 2
+        if self.clock:
+            self.clock.advance(QUERY_SECONDS)
+
+    def _fence(self, real, *arguments):
+        if self.clock:
+            self.clock.advance(FENCE_SECONDS)
+        return super()._fence(real, *arguments)
 
     def _wrap_functions(self):
         super()._wrap_functions()
@@ -105,6 +137,8 @@ class Driver(LateDriver):
             if not c_uint.from_address(out).value:
                 self.faults["blocking read"] += 1
         super()._get_query(real, query, parameter, out)
+        if parameter == RESULT and query in self._stamps:
+            ctypes.c_uint64.from_address(out).value = self._stamps[query]
 
     def _get_query_target(self, real, target, parameter, out):
         real(target, parameter, out)

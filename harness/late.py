@@ -17,7 +17,7 @@ from _moderngl import DefaultLoader
 FUNCTION = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
 RESULT, AVAILABLE = 0x8866, 0x8867
 TIMEOUT_EXPIRED = 0x911B
-SPIN_LIMIT = 100  # unanswered polls in one frame
+SPIN_LIMIT = 100  # unanswered polls of one query in one frame
 
 
 class LateDriver:
@@ -36,12 +36,12 @@ class LateDriver:
 
     def reset(self, delay=0):
         self.delay, self.faults = delay, Counter()
-        self._issued, self._unanswered = {}, 0
+        self._issued, self._unanswered = {}, Counter()
 
     def end_frame(self):
-        if self._unanswered > SPIN_LIMIT:
+        if max(self._unanswered.values(), default=0) > SPIN_LIMIT:
             self.faults["spinning on a poll"] += 1
-        self.frame, self._unanswered = self.frame + 1, 0
+        self.frame, self._unanswered = self.frame + 1, Counter()
 
     def load_opengl_function(self, name):
         return ctypes.cast(self._thunks[name], c_void_p).value if name in self._thunks else self._load(name)
@@ -79,7 +79,7 @@ class LateDriver:
     def _get_query(self, real, query, parameter, out):
         if self._pending(query):
             if parameter == AVAILABLE:
-                self._unanswered += 1
+                self._unanswered[query] += 1
                 c_uint.from_address(out).value = 0
                 return
             self.faults["blocking read"] += 1

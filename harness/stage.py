@@ -55,6 +55,7 @@ class Target:
         """Colour and depth, top row first."""
         if self._resolved:
             self.ctx.copy_framebuffer(self._resolved, self.fbo)
+        self.ctx.finish()  # without it, zink's reads are sometimes wholly wrong
         source, shape = self._resolved or self.fbo, self.size[::-1]
         color = np.frombuffer(source.read(components=4), np.uint8).reshape(*shape, 4)
         depth = np.frombuffer(source.read(attachment=-1, components=1, dtype="f4"), np.float32).reshape(shape)
@@ -130,8 +131,13 @@ class Stage:
             part.release()
 
     def _boxes_of_the_gpu(self):
-        engine = self.renderer.pipeline.engine
-        if self.engine != "indirect" or not engine._scene.multi_draws or not self.stats.draw_calls:
+        engine = getattr(self.renderer.pipeline.engine, "engine", None)
+        if (
+            self.renderer.engine != "indirect"
+            or not self.renderer.pipeline.engine._was_tested
+            or not engine.scene.multi_draws
+            or not self.stats.draw_calls
+        ):
             return 0
         return engine._passes.read_results().boxes
 

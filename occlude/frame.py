@@ -1,9 +1,9 @@
 """One frame, from top to bottom. `Renderer` and `CulledBatch` both draw through it."""
 
+import dataclasses
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
@@ -11,11 +11,12 @@ import moderngl
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .culling.check import Check, RecordingQueue
+from .culling.check import Check, CheckedQueue
 from .culling.engine import Engine, Frame
-from .culling.engines import make_engine
+from .culling.engines import make_engine, suits_indirect
 from .culling.frustum import Frustum
 from .culling.motion import CameraMotion
+from .culling.watchlist import Watchlist
 from .drawing.frame_context import FrameContext, Look
 from .drawing.gpu_scene import GpuScene
 from .drawing.host_draws import HostDraws
@@ -45,30 +46,52 @@ class FrameRequest(NamedTuple):
     only: Slots | None = None  # for tools: draw just these objects, in place of what the engine chooses
 
 
+class _GlObjects:
+    """What a pipeline holds in GL. It stands apart, so that it can be freed after the pipeline has been collected."""
+
+    def __init__(self, context: Context, objects: ObjectTable, options: Options) -> None:
+        self._context = context
+        self.gpu_scene = context.shared.acquire(objects, lambda: GpuScene(context, objects))
+        try:
+            self.engine = make_engine(context, self.gpu_scene, options)
+        except BaseException:
+            context.shared.release(objects)
+            raise
+
+    def release(self) -> None:
+        self.engine.release()
+        self._context.shared.release(self.gpu_scene.objects)
+
+
 class FramePipeline:
     """Draws the frames of one view of an object table."""
 
     def __init__(self, objects: ObjectTable, ctx: moderngl.Context | None, options: Options) -> None:
         self.objects = objects
         self.context = context = Context.attach(ctx)
-        if options.engine == "indirect" and not context.can.compute:
+        self._options = options
+        try:
+            with context.borrowed():
+                self._held = _GlObjects(context, objects, options)
+        except BaseException:
             context.detach(lambda: None)
-            raise ContextError(f"the indirect engine needs OpenGL 4.3, and this is {context.can.driver}")
-        with context.borrowed():
-            self._gpu_scene = context.shared.acquire(objects, lambda: GpuScene(context, objects))
-            self.engine = make_engine(options, context, self._gpu_scene)
+            raise
+        self._finalizer = weakref.finalize(self, context.abandon, self._held.release)
         self.frustum: Frustum | None = None  # of the latest frame
         self.layers = ALL_LAYERS  # likewise
+        self.watchlist = Watchlist()
         self._motion = CameraMotion()
         self._check = Check() if options.check else None
         self._drawing = False
-        self._free = partial(_free, context, self.engine, objects)
-        self._finalizer = weakref.finalize(self, context.abandon, self._free)
+
+    @property
+    def engine(self) -> Engine:
+        return self._held.engine
 
     def draw(self, request: FrameRequest) -> bool:
         """Returns False, with nothing drawn, if there is no pixel to draw or the host declines the view."""
         context = self.context
-        gpu_scene = self._gpu_scene
+        gpu_scene = self._held.gpu_scene
         bvh = self.objects.bvh
         host = request.host
         stats = request.stats
@@ -81,12 +104,19 @@ class FramePipeline:
             if not host.accept(view):
                 return False
             gpu_scene.update()
+            if (
+                self._options.engine == "auto"
+                and self.engine.name == "indirect"
+                and not suits_indirect(context, gpu_scene)
+            ):
+                self.fall_back()
+            stats.engine = self.engine.name
             stats.objects += bvh.total(OBJECTS)
             stats.triangles += bvh.total(TRIANGLES)
 
             frustum = Frustum(view, gpu_scene.reach, in_world_space=gpu_scene.has_host_shaders)
             drawing = FrameContext(context, gpu_scene, host, view, request.look)
-            queue = RecordingQueue(drawing, stats) if self._check else DrawQueue(drawing, stats)
+            queue = CheckedQueue(drawing, stats) if self._check else DrawQueue(drawing, stats)
             if request.only is not None:
                 queue.draw(request.only, frustum.depths(bvh.boxes[request.only]))
                 queue.draw_transparent()
@@ -98,7 +128,8 @@ class FramePipeline:
 
             # The engine draws the opaque objects that may be visible. The queue holds transparent ones back.
             self._motion.follow(view)
-            self.engine.draw(Frame(frustum, self._motion, queue, stats, begin_phase))
+            self.watchlist.begin_frame()
+            self.engine.draw(Frame(frustum, self._motion, self.watchlist, queue, stats, begin_phase))
             self.frustum = frustum
             self.layers = request.look.layers
 
@@ -107,16 +138,23 @@ class FramePipeline:
                 self.engine.poll()
             queue.draw_transparent()
 
-            if self._check and isinstance(queue, RecordingQueue):
+            if self._check and isinstance(queue, CheckedQueue):
                 self._check.verify(drawing, np.setdiff1d(queue.culled(), self.engine.drawn_by_gpu()))
             self._run_passes(host.passes_after(), stats, begin_phase)
         return True
+
+    def fall_back(self) -> None:
+        """Changes to the query engine for good."""
+        options = dataclasses.replace(self._options, engine="queries")
+        with self.context.borrowed():
+            self._held.engine.release()
+            self._held.engine = make_engine(self.context, self._held.gpu_scene, options)
 
     def release(self) -> None:
         if self._drawing:
             raise ContextError("a renderer cannot be released while it draws")
         if self._finalizer.detach():
-            self.context.detach(self._free)
+            self.context.detach(self._held.release)
 
     @contextmanager
     def _frame_scope(self, request: FrameRequest) -> Iterator[Callable[[PhaseName], None]]:
@@ -152,8 +190,3 @@ class FramePipeline:
 
 def _untimed(phase: PhaseName) -> None:
     pass
-
-
-def _free(context: Context, engine: Engine, objects: ObjectTable) -> None:
-    engine.release()
-    context.shared.release(objects)

@@ -75,6 +75,7 @@ class Inspector:
         """Which of `slots` is nearest at each pixel, bottom row first: the first of any that tie, or the `last`."""
         target = self.bind_scratch(size)
         self.draw(slots, view, projection, "last slot" if last else "slot")
+        self._ctx.finish()
         return np.frombuffer(target.read(components=4), "<u4").reshape(size[::-1])
 
     def needed(self, view: ArrayLike, projection: ArrayLike, size: tuple[int, int]) -> Slots:

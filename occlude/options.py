@@ -23,8 +23,6 @@ class Options:
         _require_one_of(ENGINES, self.engine, "engine")
         _require_one_of(get_args(Gating), self.gating, "gating")
         checked_size(self.ring_size, "ring_size")
-        if self.engine == "auto":
-            object.__setattr__(self, "engine", "queries")
 
     @property
     def lagged(self) -> bool:

@@ -8,11 +8,12 @@ import moderngl
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .culling.box_tests import BoxTests
 from .culling.frustum import Frustum
-from .drawing.boxes import BoxDrawer
+from .drawing.frame_context import Spent
 from .errors import ContextError
 from .gl.context import Context
-from .gl.ring import QueryBatch, Ring
+from .gl.ring import QueryBatch
 from .gl.target import host_is_querying, read_target
 from .options import checked_size
 from .spatial import boxes
@@ -45,8 +46,8 @@ class QueryRing:
         self.size = checked_size(size, "size")
         self._context = context = Context.attach(ctx)
         with context.borrowed():
-            self._boxes = context.shared.acquire(BoxDrawer, lambda: BoxDrawer(context))
-        self._ring: Ring[BoxQueries] = Ring(context, self.size)
+            self._tests: BoxTests[BoxQueries] = BoxTests(context, self.size)
+        self._ring = self._tests.ring
         self._without_queries: list[BoxQueries] = []
         self._released = False
 
@@ -87,17 +88,13 @@ class QueryRing:
         if not self._released:
             self._require_usable()
             self._released = True
-            self._context.detach(self._free)
+            self._context.detach(self._tests.release)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.release()
-
-    def _free(self) -> None:
-        self._ring.release()
-        self._context.shared.release(BoxDrawer)
 
     def _require_usable(self) -> None:
         if self._released:
@@ -114,12 +111,8 @@ class QueryRing:
         queries.visible[hits.nodes] = True
         allowed = 0 if host_is_querying(self._context) else self._ring.spare
         if len(tested := hits.nodes[~hits.touching][:allowed]):
-            with self._ring.issuing(len(tested), queries) as batch:
-                queries._names[tested] = batch.names
-                one_each = np.ones(len(tested), int)
-                self._boxes.query(
-                    frustum.view, frustum.box_matrix, frustum.corners(world[tested]), one_each, batch.names
-                )
+            queries._names[tested] = self._tests.issue(frustum, world[tested], None, queries, Spent()).names
+            self._ring.send()
 
     @contextmanager
     def _predicate(self, queries: BoxQueries, index: int) -> Iterator[None]:

@@ -9,12 +9,13 @@ from .drawing.callables import Callables
 from .drawing.frame_context import Look
 from .frame import FramePipeline, FrameRequest
 from .gl.timeline import Timeline
+from .known_scene import prove_engine
 from .options import EngineName, Gating, Options
 from .scene.content import ALL_LAYERS, checked_layers
 from .scene.graph import Scene
 from .scene.nodes import Instances, Node
 from .spatial.types import Mask
-from .stats import FrameStats
+from .stats import FrameStats, RecentStats
 from .visibility import Visibility
 
 
@@ -37,10 +38,12 @@ class Renderer:
         self._scene = scene
         self._table = scene.table
         self._frame = 0
+        self._recent = RecentStats()
         self.layers = layers
         # These four are for the library's own tools: the viewer, the profiler and the recorder.
         self.options = Options(engine, ring_size, gating, check)
         self.pipeline = FramePipeline(scene.updated_objects(), ctx, self.options)  # the BVH is built now, not in play
+        prove_engine(self.pipeline, self.options)
         self.visibility = Visibility(self._table, self.pipeline)
         self.timeline: Timeline | None = None
 
@@ -51,7 +54,7 @@ class Renderer:
     @property
     def engine(self) -> EngineName:
         """The engine in use, also when `auto` was asked for."""
-        return self.options.engine
+        return self.pipeline.engine.name
 
     @property
     def ring_size(self) -> int:
@@ -66,6 +69,11 @@ class Renderer:
     def layers(self, layers: int) -> None:
         self._layers = checked_layers(layers)
 
+    @property
+    def settled_stats(self) -> FrameStats | None:
+        """The statistics of the latest frame that the GPU has answered, so that nothing in them is undecided."""
+        return self._recent.settled
+
     def draw(self, view: ArrayLike, projection: ArrayLike) -> FrameStats:
         """Draws into the bound framebuffer and viewport, against the depth that is already there."""
         self._frame += 1
@@ -73,6 +81,7 @@ class Renderer:
         host = Callables(self._table, self._layers)
         look = Look(self._scene.light, self._layers)
         self.pipeline.draw(FrameRequest(view, projection, host, look, stats, self.timeline))
+        self._recent.add(stats)
         return stats
 
     def is_visible(self, node: Node) -> bool:

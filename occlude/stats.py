@@ -1,7 +1,10 @@
 """What a frame did."""
 
+from collections import deque
 from dataclasses import dataclass
 from typing import Literal
+
+from . import tuning
 
 PhaseName = Literal["update", "unculled", "harvest", "draw", "test", "transparent"]
 
@@ -59,3 +62,18 @@ class FrameStats:
     @property
     def triangles_culled(self) -> int:
         return self.triangles - self.triangles_drawn - self.triangles_undecided
+
+
+class RecentStats:
+    """The statistics of the latest frames."""
+
+    def __init__(self) -> None:
+        self._frames: deque[FrameStats] = deque(maxlen=tuning.MOST_READBACKS_IN_FLIGHT)
+
+    def add(self, stats: FrameStats) -> None:
+        self._frames.append(stats)
+
+    @property
+    def settled(self) -> FrameStats | None:
+        """The latest in which nothing is undecided."""
+        return next((stats for stats in reversed(self._frames) if not stats.objects_undecided), None)

@@ -39,6 +39,8 @@ FEW_DROPPED_SLOTS = 1024  # slots. So few can wait for the next frame to be free
 FEW_PENDING_MOVES = 16  # calls of `move`. So few are not worth merging before the next frame.
 
 # Uploads.
+SMALLEST_BUFFER = 2**15  # bytes. Most of what a frame uploads fits, so its buffers never change their size.
+MOST_BUFFER_SLACK = 64  # times the data. Only a buffer that is this much too large shrinks.
 LONGEST_UPLOADED_GAP = 256  # rows. Unchanged ones that are cheaper to upload than to skip with another call.
 VERTICES_PER_UPLOAD = 2**15  # vertices. Each upload costs the driver an allocation, and a large one costs memory.
 SPARE_GEOMETRY_AT_FIRST = 1 / 8  # of the buffer. Most scenes never grow.
@@ -66,6 +68,80 @@ CUT_PARALLAX = 0.25  # of the typical depth in view. After such a jump, little o
 CUT_SHARE_OF_SCENE = 0.005  # of the scene's extent. The same for `indirect`, whose depths stay on the GPU.
 SHARP_TURN = 0.8  # radians. After such a turn, most of the screen is new.
 
+# Prices, until they have been measured.
+ASSUMED_TRIANGLE_SECONDS = 4e-8  # The slowest driver. Too high a price only tests more, and too low a one hitches.
+UNTIMED_TRIANGLE_SECONDS = 2e-9  # A slow integrated GPU. It is taken where there are no timestamps, as on macOS.
+ASSUMED_CALL_SECONDS = 1e-5  # One draw with a few uniforms, from Python.
+ASSUMED_QUERY_SECONDS = 1.5e-6  # Three calls through ctypes.
+# Python's own work, which costs much the same on every machine.
+PLAN_SECONDS = 4e-3  # Making a plan and recording its draws, counted fourfold: the game's thread is the scarcer.
+FRUSTUM_SECONDS_PER_OBJECT = 1e-7  # Culling and sorting an object in a frame without tests.
+LEAST_OVERHEAD_SECONDS = 2e-4  # No frame with tests adds less.
+
+# Surveys, which measure the prices.
+FIRST_SURVEY_FRAME = 3  # frames after testing starts. The first ones are slow, since nothing is known yet.
+TIMED_FRAMES = 3  # frames. The quickest counts, so that one disturbed frame does not decide.
+SHORTEST_SURVEY_PERIOD = 64  # frames. It doubles for as long as testing pays,
+LONGEST_SURVEY_PERIOD = 512  # up to this.
+SURVEYED_OBJECTS = 2048  # objects. Enough to estimate what is in view, in a tenth of a millisecond.
+SAMPLED_OBJECTS = 16  # queries. They find the hidden share to within `SAMPLING_ERROR`.
+SAMPLING_ERROR = 0.1  # of the work in view.
+FEWEST_TIMED_QUERIES = 16  # queries. With fewer, the clock and cold caches would set their price.
+FIRST_REDRAW_COST = 8192  # triangles. A third of a millisecond on the slowest driver.
+REDRAW_GROWTH = 8  # times. It reaches the fastest GPUs in four steps.
+REDRAW_SECONDS = 2e-4  # Long enough that reading the clock does not dominate.
+SURVEYS_BETWEEN_REDRAWS = 4  # surveys. The price of a triangle changes slowly.
+
+# Backing off.
+TRIAL_SHARE = 0.5  # of a tested frame's time. If all that is hidden costs less, an untested frame is no hitch.
+UNVOUCHED_GROWTH = 1.5  # times the work in view that a sample has judged. Past this, testing resumes at once.
+STILL_FRAMES = 3  # frames without a change. A sample is taken when a still scene starts to change, and when it stops.
+DRAWING_BETWEEN_SAMPLES = 0.15  # seconds. The cheaper the frames, the more a sample adds and the less it could save.
+SHORTEST_SAMPLE_PERIOD = 12  # frames.
+LONGEST_SAMPLE_PERIOD = 48  # frames. A wall of the host's own is noticed within a second.
+
+# The game's questions.
+WATCH_FRAMES = 300  # frames after a question. A game that asks every few seconds still gets tested answers.
+BULK_PERIOD = 16  # frames between tests of one visible object, while the game asks about all.
+MOST_SPOT_CHECKS = 512  # queries a frame. With more to answer, an engine does it more cheaply.
+MOST_SPOT_CHECKS_IN_TURN = 128  # queries a frame, among those.
+HANDOVER_FRAMES = 16  # frames. By then an engine that has resumed has answers of its own.
+
+# The query engine's plans. Prices without a unit are in groups: a query, its answer and its predicate.
+GROUP_PRICE = 12.0  # times the price of issuing a query: its read and predicate, and the game's thread counted thrice.
+DRAW_CALL_PRICE = 1.0  # times the same, for each draw call of a group. Without multi-draw there are many.
+LONGEST_PLAN = 16  # frames. Groups grow as their nodes age.
+LONGEST_OUTDATED_PLAN = 6  # frames, once any answer has changed the front. Small savings are taken too.
+GUARD_FRAMES = 6  # frames of the camera's motion that a plan allows for.
+LEAST_GUARD_ANGLE = 0.02  # radians. A camera at rest may start to turn.
+MOST_GUARD_ANGLE = 0.3  # radians. With more, planning for what is off screen costs more than planning again.
+NODE_SIZE = 20  # groups, times the cube root of the groups that all closed nodes are worth.
+MOST_PIECES = 200  # No node is split below this part of all that is closed.
+RISKY_NODE = 30  # groups. An unknown node is split before it is tested if this much is likely to leak.
+MOST_UNKNOWN_NODES = 768  # nodes. Each takes a query of its own.
+SEEDS = 32  # leaves that a cold frame draws untested.
+FIRST_WAVE = 64  # unknown nodes. Each wave costs a tenth of a millisecond, so it should hide more than that.
+WAVE_GROWTH = 3  # times the size of the wave before.
+OCCLUDERS_FIRST_SECONDS = 4e-3  # With less closed than this, a wave of their own does not pay.
+FIRST_CHANCE = 0.02  # that a node appears in the frame after it was found hidden. It falls with the node's age,
+MATURE_AGE = 64  # up to this many frames.
+FORGET_AFTER = 128  # frames out of view, after which a node closes. A glance away should not lose what was learnt.
+
+# Probes.
+FEWEST_PROBES = 6  # a frame. The visible set of a walk changes by about this much.
+MOST_PROBES = 512  # a frame.
+PROBES_PER_FIND = 3  # more for each node that was just found hidden, so that a closing door is soon noticed.
+FIND_MEMORY = 2 / 3  # of those finds, kept from frame to frame.
+SHORTEST_REST = 3  # frames between probes of one node, so that its last answer is in.
+LONGEST_REST = 32  # frames between probes of a box that fills the screen.
+PROBE_MARGIN = 1.0  # pixels. A far object flickers between pixels, and is cheaper to leave open than to find again.
+
+# The host's draws under predicates.
+CALL_GROWTH = (
+    4  # times as many calls after each poll in vain. The first is one, since some drivers then have the answers.
+)
+MOST_CALLS_BETWEEN_POLLS = 32  # calls. A poll costs about as much as two.
+
 # Lagged gating.
 LAGGED_CUT_PARALLAX = 0.02  # of the typical depth. Old answers lose pixels after far smaller jumps.
 LAGGED_PARALLAX = 2.0  # How much faster than the camera things come out from behind an edge, at the typical depth.
@@ -74,6 +150,7 @@ MOST_GROWTH_PER_DEPTH = 0.1  # With more, grown boxes hide nothing.
 # The indirect engine.
 WAVE_REACHES = (3.0**-5, 3.0**-4, 3.0**-3, 3.0**-2, 3.0**-1)  # of the scene's extent. A cold frame goes near to far.
 MOST_INDIRECT_TESTS = 262144  # boxes in a round. It bounds memory; what does not fit is drawn.
+MOST_AUTO_STATES = 32  # With more, `auto` takes `queries`, which only draws the states that are in view.
 FEW_STATES = 16  # Each costs a call whenever a round's finds are drawn.
 FEW_BATCHES = 256  # Each costs a command then.
 

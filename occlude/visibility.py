@@ -3,7 +3,6 @@
 import numpy as np
 
 from .culling.frustum import Frustum
-from .culling.walk import objects_in_frustum
 from .frame import FramePipeline
 from .scene.nodes import Node, NodeTable
 from .scene.style import Kind
@@ -56,7 +55,7 @@ class Visibility:
         table = self._table
         seen = self.slots()
         volumes = seen[self._objects.kinds_of(seen) == Kind.VOLUME]
-        self._pipeline.engine.watch(volumes, in_bulk=True)
+        self._pipeline.watchlist.add(volumes, self._bvh.capacity, wants_all=True)
         rows = distinct(self._objects.owner[seen]).tolist()
         # A row that has changed since the frame may be another node's by now.
         return [
@@ -85,7 +84,7 @@ class Visibility:
         if len(self._is_seen) < bvh.capacity:
             self._is_seen = grown(self._is_seen, bvh.capacity)
         self._is_seen[self._seen] = False
-        in_view = objects_in_frustum(bvh, self._pipeline.engine.not_occluded(), frustum).nodes
+        in_view = self._pipeline.engine.visible(frustum)
         seen = np.concatenate([in_view, bvh.outside])
         self._seen = seen[self._objects.in_range(seen, frustum.view.origin)]
         self._is_seen[self._seen] = True
@@ -94,6 +93,6 @@ class Visibility:
         if self._pipeline.frustum is None:
             return np.ones_like(slots, bool)
         self._refresh()
-        self._pipeline.engine.watch(slots)
+        self._pipeline.watchlist.add(slots, self._bvh.capacity)
         is_new = self._bvh.load[slots, OBJECTS] == 0  # added or shown since the last frame
         return self._is_seen[slots] | is_new

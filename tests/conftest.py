@@ -6,8 +6,10 @@ import pytest
 
 pyglet.options.shadow_window = False  # or importing pyglet.gl would need a display
 pytest.register_assert_rewrite("harness.stage", "harness.host")
+from harness.clock import ModelledClock
 from harness.driver import Driver
 from harness.stage import Stage
+from occlude.tuning import FIRST_SURVEY_FRAME
 from support.game import Game
 
 # engine, frames by which answers are late, whether GL is held to 3.3
@@ -28,10 +30,30 @@ def session_driver():
     return Driver()  # without GL this raises, and every test that needs it fails
 
 
+@pytest.fixture(autouse=True)
+def always_testing(monkeypatch):
+    """No survey is taken, so engines never back off, and no result depends on this machine's speed."""
+    monkeypatch.setattr("occlude.tuning.FIRST_SURVEY_FRAME", 10**9)
+
+
 @pytest.fixture
 def driver(session_driver):
     session_driver.reset()
     return session_driver
+
+
+@pytest.fixture
+def modelled_time(driver, monkeypatch):
+    """Call it with the seconds that a triangle takes. Surveys are then taken, by a clock that it returns."""
+
+    def start(triangle_seconds):
+        driver.clock = ModelledClock(triangle_seconds)
+        monkeypatch.setattr("occlude.tuning.FIRST_SURVEY_FRAME", FIRST_SURVEY_FRAME)
+        for module in ("culling.backoff.survey", "culling.box_tests", "drawing.meshes", "drawing.queue"):
+            monkeypatch.setattr(f"occlude.{module}.perf_counter", driver.clock.now)
+        return driver.clock
+
+    return start
 
 
 @pytest.fixture(scope="session")

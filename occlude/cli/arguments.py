@@ -44,7 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     render = command(commands.render, "save one frame as a picture")
     profile = command(commands.profile, "time the engines along a camera path")
     verify = command(commands.verify, "check that culled frames equal unculled ones on this driver")
-    command(commands.info, "show the driver and what it supports")
+    command(commands.info, "try out the driver, and show what it supports")
     for each in (view, render, profile, verify):
         scenes = f"a scene file, or a built-in scene: {', '.join(BUILT_IN)} (default: city)"
         each.add_argument("scene", nargs="?", default="city", metavar="SCENE", help=scenes)

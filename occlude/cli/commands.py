@@ -9,7 +9,6 @@ from ..camera import FRAME_RATE
 from ..errors import ContextError
 from ..formats.paths import load_path
 from ..levels import Level, open_level
-from ..options import Options
 from ..renderer import Renderer
 
 if TYPE_CHECKING:
@@ -95,10 +94,11 @@ def verify(options: Namespace) -> int:
 
 
 def info(_: Namespace) -> int:
+    from ..profiling.driver_report import SIZE, DriverReport
     from ..profiling.offscreen import Offscreen
 
-    with Offscreen((1, 1)) as screen:
-        for name, value in (screen.capabilities() | {"auto picks": Options().engine}).items():
+    with Offscreen(SIZE) as screen:
+        for name, value in DriverReport(screen).lines().items():
             print(f"{name + ':':<22}{value}")
     return 0
 
@@ -127,10 +127,14 @@ def _measure(options: Namespace) -> "Profile":
     from ..profiling.offscreen import Offscreen
 
     level = _level(options)
-    chosen = variants(options.engines, options.ring_sizes)
     frames = options.frames or (int(level.path.duration * FRAME_RATE) + 1 if options.path else DEFAULT_FRAMES)
-    with Offscreen(options.size) as screen, _progress(frames * (len(chosen) + 1)) as bar:
-        return Comparison(screen, level, frames, options.in_flight, bar.update).profile(chosen)
+    with Offscreen(options.size) as screen, Renderer(level.scene, screen.ctx) as automatic:
+        camera = level.path.camera(0, screen.aspect)
+        screen.clear()
+        automatic.draw(camera.view, camera.projection)  # it settles on an engine when it has seen the scene
+        chosen = variants(options.engines, options.ring_sizes, automatic.engine)
+        with _progress(frames * (len(chosen) + 1)) as bar:
+            return Comparison(screen, level, frames, options.in_flight, bar.update).profile(chosen)
 
 
 def _progress(frames: int) -> Any:

@@ -7,6 +7,8 @@ from .walk import objects_in_frustum
 class FrustumEngine(Engine):
     """Draws all that is in the frustum."""
 
+    name = "frustum"
+
     def draw(self, frame: Frame) -> None:
         frame.begin_phase("draw")
         hits = objects_in_frustum(self._bvh, self._bvh.roots, frame.frustum)
@@ -15,6 +17,8 @@ class FrustumEngine(Engine):
 
 class UnculledEngine(Engine):
     """Draws every shown object. It reads no inner node, so a fault in the BVH cannot hide here."""
+
+    name = "none"
 
     def draw(self, frame: Frame) -> None:
         frame.begin_phase("draw")

@@ -4,15 +4,15 @@ import numpy as np
 
 from ..drawing.frame_context import FrameContext
 from ..drawing.host_draws import HostDraws
-from ..drawing.predicates import Predicates, Undecided
+from ..drawing.predicates import SKIP, Predicates, Undecided
 from ..drawing.queue import DrawQueue
+from ..drawing.recording import Recording
 from ..errors import CullingError
 from ..gl.blocking_reads import passes_samples, query_passed, read_pixels
 from ..gl.target import host_is_querying
 from ..scene.style import is_call
 from ..spatial.arrays import NOTHING, run_starts
-from ..spatial.bvh import Bvh
-from ..spatial.types import Floats, Integers, NodeIds, Slots
+from ..spatial.types import Floats, Slots
 from ..stats import FrameStats
 
 _DREW = (
@@ -22,27 +22,32 @@ _DREW = (
 _OVERWROTE = "was culled, but running it changes the picture without drawing: it clears or blits, so never cull it"
 
 
-class RecordingQueue(DrawQueue):
+class CheckedQueue(DrawQueue):
     """A draw queue that notes what it is given."""
 
     def __init__(self, drawing: FrameContext, stats: FrameStats) -> None:
         super().__init__(drawing, stats)
         self._outright = [NOTHING]
-        self._predicated: list[tuple[Slots, Integers, Predicates]] = []
+        self._predicated: list[tuple[Undecided, Predicates]] = []
 
     def draw(self, slots: Slots, depth: Floats | None = None) -> None:
         self._outright.append(slots)
         super().draw(slots, depth)
 
-    def draw_predicated(self, bvh: Bvh, nodes: NodeIds, queries: Integers, predicates: Predicates) -> Undecided:
-        self._predicated.append((*bvh.leaves_with(nodes, queries), predicates))
-        return super().draw_predicated(bvh, nodes, queries, predicates)
+    def replay(self, recording: Recording, predicates: Predicates | None = None) -> Undecided:
+        others = super().replay(recording, predicates)
+        objects = Undecided(*recording.bvh.leaves_with(recording.nodes, recording.groups))
+        if predicates:
+            self._predicated.append((objects, predicates))
+        else:  # the others come back through `draw`
+            self._outright.append(np.setdiff1d(objects.slots, others.slots))
+        return others
 
     def culled(self) -> Slots:
         drawn = list(self._outright)
-        for slots, queries, predicates in self._predicated:
-            passed = np.array([query_passed(self._context, name) for name in predicates.batch.names])
-            drawn.append(slots[passed[queries]])
+        for objects, predicates in self._predicated:
+            passed = [name != SKIP and query_passed(self._context, name) for name in predicates.names.tolist()]
+            drawn.append(objects.slots[np.array(passed)[objects.groups]])
         return np.setdiff1d(self._bvh.leaves(self._bvh.roots), np.concatenate(drawn))
 
 

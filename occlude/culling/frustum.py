@@ -4,6 +4,7 @@ Every test is made on the padded box (see `padding`), and is a row that acts on 
 tests of all boxes are one matrix product.
 """
 
+import copy
 import math
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -17,9 +18,9 @@ from ..spatial.lens import Lens
 from ..spatial.types import Boxes, BoxRows, Floats, Integers, Mask, Matrix, NodeIds, Planes, Points
 from ..spatial.view import View
 from .near_plane import near_window, overlap_rows, window_box
-from .padding import depth_slack, padded, padding_rows, world_space_error
+from .padding import depth_slack, for_rasterisation, padded, padding_rows, world_space_error
 
-# The rows of `Frustum.rows`. traverse.comp reads them in this order too.
+# The tests, in the order of their rows.
 PLANES = slice(0, 6)  # all at least 0 for a box in the frustum
 NEAR_PLANE = slice(6, 13)  # all at least 0 for a box that the near plane may cut
 PAST_NEAR_PLANE = 6  # the first of those: how far the box reaches past the near plane, towards the eye
@@ -45,7 +46,13 @@ class FrustumHits(NamedTuple):
         """Roughly the share of the screen that a box covers."""
         return np.square(self.girth / np.maximum(self.depth, self.girth))
 
-    def take(self, which: Mask | Integers) -> "FrustumHits":
+    @property
+    def typical_depth(self) -> float:
+        """The median of those that are wholly behind the near plane."""
+        depths = np.sort(self.depth[self.depth > 0])
+        return float(depths[len(depths) // 2]) if len(depths) else math.inf
+
+    def take(self, which: Mask | Integers | slice) -> "FrustumHits":
         return FrustumHits(self.nodes[which], self.depth[which], self.girth[which], self.touching[which])
 
     def plus(self, other: "FrustumHits") -> "FrustumHits":
@@ -91,26 +98,55 @@ class Frustum:
         eye = _eye_space(view.lens, _depth_error(view, world_error) if world_error else 0.0)
         self.box_matrix: Matrix = view.to_eye @ eye.box_projection  # from camera-relative space
 
-        planes = (view.to_eye @ eye.planes).T
+        self._planes = planes = (view.to_eye @ eye.planes).T
         planes[6:8] /= math.hypot(*planes[7, :3].tolist())  # so that depths are in world units
-        self._planes = planes[PLANES]
-        greatest = boxes.greatest_rows(planes)
-        self._greatest_depth, greatest_w = greatest[7:]
+        self._greatest = boxes.greatest_rows(planes)
+        self._window = window_box(eye.window, view.from_eye)
 
         eye_unit = max(math.hypot(*axis) for axis in view.from_eye.tolist())  # in the world, if the view scales
         world_error += 4 * ROUNDING * eye.window_distance * eye_unit
-        pixel = view.lens.pixel @ view.from_eye
-        self.padding = padding_rows(greatest_w, self._greatest_depth, pixel, reach, world_error)
-        overlap = overlap_rows(window_box(eye.window, view.from_eye))
-        self._unpadded_rows = np.concatenate([greatest[:7], overlap, _GIRTH_ROW])
-        self._derive_tests()
+        greatest_depth, greatest_w = self._greatest[7:]
+        self._padding = padding_rows(greatest_w, greatest_depth, view.lens.pixel @ view.from_eye, reach, world_error)
 
-    def grow_boxes(self, margin: float, per_depth: float) -> None:
-        """Pads all boxes from now on by `margin` more, and by `per_depth` for each unit of their depth."""
-        growth = self._greatest_depth * per_depth
-        growth[6] = margin
-        self.padding = self.padding + growth
-        self._derive_tests()
+    def for_shaders(self) -> bytes:
+        """The `frustum` uniform of traverse.comp."""
+        packed = np.zeros((17, 4), np.float32)
+        packed[:7] = self._planes[:7]
+        packed[7:13].reshape(3, 8)[:, :7] = self._padding[:3]
+        packed[13:15, :3] = self._window.reshape(2, 3)
+        packed[15:, :3] = self.view.origin_parts
+        return packed.tobytes()
+
+    def with_larger_boxes(self, margin: float, per_depth: float) -> "Frustum":
+        """A copy that pads all boxes by `margin` more, and by `per_depth` for each unit of their depth."""
+        other = copy.copy(self)
+        other._padding = self._padding + self._growth(margin, per_depth)
+        other._tests = other._all_tests()
+        return other
+
+    def widened(self, margin: float, angle: float) -> "Frustum":
+        """A copy that takes in what is within `margin`, or about that angle, of the frustum. It is for `measure`."""
+        other = copy.copy(self)
+        other._tests = self._tests.copy()
+        growth = self._greatest[PLANES, :6].sum(axis=1, keepdims=True) * self._growth(margin, angle)
+        other._tests[PLANES] += self._in_world_space(growth)
+        return other
+
+    def enlarged(self, world_boxes: Boxes, pixels: float) -> Boxes:
+        """The boxes, grown by that many pixels on screen."""
+        view = self.view
+        rows = self._in_world_space(for_rasterisation(self._greatest[8], view.lens.pixel @ view.from_eye, pixels))
+        return world_boxes + _apply(rows, world_boxes).T
+
+    def classify(self, world_boxes: Boxes) -> tuple[Mask, Mask]:
+        """Which boxes are in the frustum, and which the near plane may cut."""
+        return _verdicts(_apply(self._tests, world_boxes))
+
+    def measure(self, nodes: NodeIds, all_boxes: Boxes) -> tuple[FrustumHits, Mask]:
+        """Like `hits`, but for all of `nodes`, with a mask of those that are in the frustum."""
+        results = _apply(self._tests, all_boxes.take(nodes, axis=0))
+        inside, touching = _verdicts(results)
+        return FrustumHits(nodes, -results[PAST_NEAR_PLANE], results[GIRTH], touching), inside
 
     def hits(self, nodes: NodeIds, all_boxes: Boxes) -> FrustumHits:
         """Those of `nodes` that are in the frustum. `all_boxes` is indexed by node."""
@@ -130,7 +166,7 @@ class Frustum:
 
     def contains(self, world_boxes: Boxes) -> Mask:
         """Which boxes are wholly in the frustum."""
-        return _apply(self._outside_tests, world_boxes).max(axis=0) <= 0
+        return _apply(self._tests_of(-self._planes[PLANES]), world_boxes).max(axis=0) <= 0
 
     def shows_more_of(self, world_boxes: Boxes, earlier: "Frustum") -> Mask:
         """Which boxes may have a part that is on screen now and was not in the earlier view."""
@@ -143,20 +179,26 @@ class Frustum:
 
     def corners(self, world_boxes: Boxes) -> Floats:
         """(n, 24) float32: the padded corners, to draw with `box_matrix`."""
-        to_corners = self._in_world_space(padded(np.eye(6, 7), self.padding)).T @ _TO_CORNERS
+        to_corners = self._in_world_space(padded(np.eye(6, 7), self._padding)).T @ _TO_CORNERS
         return (world_boxes @ to_corners[:6] + to_corners[6]).astype(np.float32)
 
     @cached_property
-    def _outside_tests(self) -> BoxRows:
-        return self._tests_of(-self._planes)
+    def _tests(self) -> BoxRows:
+        return self._all_tests()
 
-    def _derive_tests(self) -> None:
-        self.rows = padded(self._unpadded_rows, self.padding)  # for camera-relative boxes
-        self._tests = self._in_world_space(self.rows)
+    def _all_tests(self) -> BoxRows:
+        rows = np.concatenate([self._greatest[:7], overlap_rows(self._window), _GIRTH_ROW])
+        return self._in_world_space(padded(rows, self._padding))
+
+    def _growth(self, margin: float, per_depth: float) -> Floats:
+        """The row for that much padding. It is not negative for a box in the frustum."""
+        growth = padded(self._greatest[7:8], self._padding)[0] * per_depth
+        growth[6] += margin
+        return growth
 
     def _tests_of(self, planes: Planes) -> BoxRows:
         """Rows that give the greatest value of each camera-relative plane over a padded world box."""
-        return self._in_world_space(padded(boxes.greatest_rows(planes), self.padding))
+        return self._in_world_space(padded(boxes.greatest_rows(planes), self._padding))
 
     def _in_world_space(self, rows: BoxRows) -> BoxRows:
         moved = rows.copy()
@@ -169,6 +211,10 @@ def _apply(rows: BoxRows, world_boxes: Boxes) -> Floats:
     results = rows[:, :6] @ world_boxes.T
     results += rows[:, 6:]
     return results
+
+
+def _verdicts(results: Floats) -> tuple[Mask, Mask]:
+    return results[PLANES].min(axis=0) >= 0, results[NEAR_PLANE].min(axis=0) >= 0
 
 
 def _depth_error(view: View, world_error: float) -> float:

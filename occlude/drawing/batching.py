@@ -8,7 +8,7 @@ from ..gl.textures import GlTexture
 from ..scene.material import Texture
 from ..scene.objects import ObjectTable
 from ..scene.states import state_of, states_of
-from ..scene.style import Style
+from ..scene.style import Kind, Style
 from ..spatial.types import Integers, Slots
 from .textures import Page
 
@@ -25,6 +25,7 @@ class Batching:
     def __init__(self, objects: ObjectTable) -> None:
         self.objects = objects
         self.version = 0  # rises when the answers change for objects that were there already
+        self.opaque_states = 0  # how many the opaque meshes are drawn in, mirroring aside
         self._leaders: Integers = np.zeros(0, np.int32)  # per state
         self._pages: Integers = np.zeros(0, np.uint32)  # per state, shifted into place
         self._known: dict[Style, tuple[int, int]] = {}  # each textured style's leader and page
@@ -45,6 +46,8 @@ class Batching:
         if any(self._known.get(style, place) != place for style, place in known.items()):
             self.version += 1
         self._known = known
+        opaque = (style_id for style, style_id in self.objects.styles.ids.items() if style.kind == Kind.MESH)
+        self.opaque_states = len({self._leaders[state_of(style_id)] for style_id in opaque})
 
     def states(self, slots: Slots) -> Integers:
         own = self.objects.state[slots]

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..gl.buffers import new_buffer, replace
 from ..gl.context import Context
-from ..gl.draws import draw_in_queries, draw_nothing
+from ..gl.draws import draw_in_queries
 from ..gl.program import Program
 from ..gl.vertex_arrays import VertexArray
 from ..spatial.types import Floats, Integers, Matrix
@@ -28,8 +28,8 @@ class BoxDrawer:
         self._vertex_array = VertexArray(context, self._indices)
         self._vertex_array.add_attributes(self._corners, _CORNER)
 
-    def query(self, view: View, matrix: Matrix, corners: Floats, counts: Integers, names: list[int]) -> None:
-        """Each query covers the next of `counts` boxes. None of them may touch the near plane."""
+    def prepare(self, view: View, matrix: Matrix, corners: Floats) -> None:
+        """Uploads the boxes for the next `query`, and sets the state for them."""
         if len(corners) > self._capacity:
             self._capacity = 2 * len(corners)
             replace(self._indices, np.arange(self._capacity, dtype=np.uint32)[:, None] * 8 + _INDICES)
@@ -37,18 +37,10 @@ class BoxDrawer:
         self._context.raster.for_boxes(view)
         self._program.use({"box_matrix": matrix.astype(np.float32).tobytes()})
         self._vertex_array.bind()
+
+    def query(self, counts: Integers, names: list[int]) -> None:
+        """Each query covers the next of `counts` boxes."""
         draw_in_queries(self._context, names, counts * len(_INDICES))
-        self._context.flush()
-
-    def predicate_nothing(self, name: int) -> None:
-        """An empty draw under the query just issued.
-
-        To a GPU it is nothing. A driver that carries out predicates on the CPU would wait at the
-        first real one anyway; after this, a poll finds the answers, and no real one is needed.
-        """
-        with self._context.conditional as conditional:
-            conditional.use(name)
-            draw_nothing(self._context)
 
     def release(self) -> None:
         for part in (self._vertex_array, self._program, self._corners, self._indices):

@@ -15,10 +15,10 @@ from .runs import Runs, runs_of
 
 
 class MultiDraw(NamedTuple):
-    """Neighbouring commands that share a state and a query."""
+    """Neighbouring commands that share a state and a group."""
 
     state: int
-    query: int
+    group: int
     first: int
     length: int
 
@@ -36,10 +36,10 @@ class CommandList:
         self.rows: list[list[int]] = []  # and where it cannot
         self.multi_draws: list[MultiDraw] = []
 
-    def record(self, slots: Slots, queries: Integers) -> None:
+    def record(self, slots: Slots, groups: Integers) -> None:
         """The objects will be drawn in this order."""
         replace(self._own_entries, self._batching.entries(slots))
-        self.record_runs(runs_of(self._batching, slots, queries), self._own_entries)
+        self.record_runs(runs_of(self._batching, slots, groups), self._own_entries)
 
     def record_runs(self, runs: Runs, entries: moderngl.Buffer) -> None:
         self.entries = entries
@@ -50,8 +50,8 @@ class CommandList:
             replace(self.buffer, commands)
         else:
             self.rows = commands.tolist()
-        firsts = run_starts(runs.query * len(self._batching.objects.kinds) + runs.state)
-        columns = runs.state[firsts], runs.query[firsts], firsts, run_lengths(firsts, len(commands))
+        firsts = run_starts(runs.group * len(self._batching.objects.kinds) + runs.state)
+        columns = runs.state[firsts], runs.group[firsts], firsts, run_lengths(firsts, len(commands))
         self.multi_draws = list(map(MultiDraw, *(column.tolist() for column in columns)))
 
     def release(self) -> None:

@@ -1,5 +1,6 @@
 """All that a frame is drawn with."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..gl.context import Context
@@ -17,6 +18,17 @@ class Look(NamedTuple):
     light: Light = Light()
     layers: int = ALL_LAYERS
     shading: Shading = "lit"
+
+
+@dataclass(slots=True)
+class Spent:
+    """Where a frame's time on the CPU has gone so far."""
+
+    mesh_seconds: float = 0.0  # inside the draw calls for meshes
+    call_seconds: float = 0.0
+    calls: int = 0
+    query_seconds: float = 0.0
+    queries: int = 0
 
 
 class FrameContext(NamedTuple):

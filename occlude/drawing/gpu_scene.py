@@ -10,6 +10,7 @@ from ..scene.style import EVERYWHERE, Kind, Style
 from .batching import Batching
 from .commands import CommandList
 from .geometry import Geometry
+from .kinds import DrawnKinds
 from .layout import Layout
 from .programs import DATA_UNIT, RECORDS_UNIT, HostProgram, MeshPrograms, textures_of
 from .tables import ObjectRows
@@ -37,10 +38,10 @@ class GpuScene:
         self.reach = 0.0  # how many pixels past its geometry an object may draw
         self.has_host_shaders = False
         self.has_distance_ranges = False
-        self.only_opaque_meshes = True
 
         self._host_programs: dict[Shader, HostProgram] = {}
         self._shader_styles: list[Style] = []
+        self._kinds: dict[int, DrawnKinds] = {}  # by layers
         self._layout = Layout()
         self._styles_version = -1
 
@@ -59,6 +60,11 @@ class GpuScene:
         self.records.update(objects, objects.records)
         if self.data_width:
             self.data.update(objects, objects.data)
+
+    def kinds_on(self, layers: int) -> DrawnKinds:
+        if layers not in self._kinds:
+            self._kinds[layers] = DrawnKinds(self.objects, layers)
+        return self._kinds[layers]
 
     def layout(self) -> Layout:
         """Built on demand: only predicated draws need it."""
@@ -85,7 +91,7 @@ class GpuScene:
         self.reach = max((style.reach for style in styles), default=0.0)
         self.has_host_shaders = any(style.has_host_shader for style in styles)
         self.has_distance_ranges = any(style.distances != EVERYWHERE for style in styles)
-        self.only_opaque_meshes = all(style.kind == Kind.MESH for style in styles)
+        self._kinds.clear()
         self._styles_version = styles.version
 
     def _follow_programs(self) -> None:

@@ -48,17 +48,21 @@ class Layout:
         unchanged = self._edited.searchsorted(starts) == self._edited.searchsorted(starts + counts)
         return (counts > tuning.LAID_OUT_OBJECTS_PER_BATCH * len(self._first_keys)) & past_a_start & unchanged
 
-    def runs(self, starts: Integers, counts: Integers, queries: Integers) -> Runs:
-        """The runs of those ranges, sorted by state and query."""
+    def runs(self, starts: Integers, counts: Integers, groups: Integers) -> Runs:
+        """The runs of those ranges, sorted by state and group."""
         by_start = starts.argsort()  # rising keys make the searches several times faster
-        edges = np.stack([starts[by_start], (starts + counts)[by_start]], axis=1)
+        starts, ends, groups = starts[by_start], (starts + counts)[by_start], groups[by_start]
+        # Neighbours in one group are one range, which spares searches now and draws later.
+        breaks = (starts[1:] != ends[:-1]) | (groups[1:] != groups[:-1])
+        is_first = np.append(True, breaks)
+        edges = np.stack([starts[is_first], ends[np.append(breaks, True)]], axis=1)
         found = self._keys.searchsorted(self._first_keys[:, None, None] + edges)
         first = found[:, :, 0]
         length = found[:, :, 1] - first
         batch, node = length.nonzero()
-        query = queries[by_start][node]
-        runs = Runs(query, self._state[batch], self._mesh[batch], first[batch, node], length[batch, node])
-        return runs.take((runs.state * (queries.max() + 1) + query).argsort())
+        group = groups[is_first][node]
+        runs = Runs(group, self._state[batch], self._mesh[batch], first[batch, node], length[batch, node])
+        return runs.take((runs.state * (groups.max() + 1) + group).argsort())
 
     def _build(self, batching: Batching, trees: list[Tree]) -> None:
         bvh = batching.objects.bvh

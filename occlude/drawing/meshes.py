@@ -1,40 +1,50 @@
 """Draws lists of commands, and sets the state of each batch."""
 
 import struct
+from functools import lru_cache
 from time import perf_counter
 
 import moderngl
 import numpy as np
 
 from ..gl.draws import draw_commands, draw_commands_singly, use_commands
+from ..gl.program import Program
 from ..gl.raster import Blending, DepthTest
 from ..scene.mesh import Mode
 from ..scene.states import is_mirrored, style_id_of
 from ..scene.style import Style
 from ..stats import FrameStats
 from .commands import CommandList, MultiDraw
-from .frame_context import FrameContext
+from .frame_context import FrameContext, Spent
 from .geometry import ENTRY_LOCATION
+from .predicates import SKIP
 from .programs import IMAGE_UNIT, HostProgram, Shading
 
-NO_PREDICATES = [0]  # the names for commands whose query number is 0 and that are drawn outright
+NO_PREDICATES = [0]  # the names for commands whose group is 0 and that are drawn outright
 _DEPTH_TESTS: dict[Shading, DepthTest] = {"overdraw": "always", "last slot": "nearer or equal"}
 _float = struct.Struct("f").pack
+
+
+@lru_cache(maxsize=256)
+def _state_uniforms(mirrored: bool, alpha_cutoff: float, point_size: float) -> dict[str, bytes]:
+    handedness = _float(-1 if mirrored else 1)
+    return {"occlude_handedness": handedness, "alpha_cutoff": _float(alpha_cutoff), "point_size": _float(point_size)}
 
 
 class MeshDrawer:
     """Lives for one frame."""
 
-    def __init__(self, drawing: FrameContext, stats: FrameStats) -> None:
+    def __init__(self, drawing: FrameContext, stats: FrameStats, spent: Spent) -> None:
         self._context = drawing.context
         self._scene = drawing.gpu_scene
         self._view = view = drawing.view
         self._shading = drawing.look.shading
         self._stats = stats
-        coarse = view.origin.astype(np.float32)
+        self._spent = spent
+        self._prepared: set[Program] = set()  # those that hold this frame's uniforms
         self._uniforms = {
             "occlude_to_clip": view.to_clip.astype(np.float32).tobytes(),
-            "occlude_origin": coarse.tobytes() + (view.origin - coarse).astype(np.float32).tobytes(),
+            "occlude_origin": view.origin_parts.tobytes(),
             "depth_scale": _float(1 if view.target.zero_to_one else 0.5),
             "occlude_data_width": struct.pack("i", self._scene.data_width),
             "light": drawing.look.light.packed.tobytes(),
@@ -42,18 +52,21 @@ class MeshDrawer:
         }
 
     def draw(self, commands: CommandList, names: list[int] = NO_PREDICATES) -> None:
-        """Draws each command under the query `names[query]`, or outright where that is 0."""
+        """Draws each command under the query `names[group]`: outright where that is 0, and not at all for SKIP."""
         context = self._context
         multi_draw = context.can.multi_draw
         self._bind(commands.entries)
         if multi_draw:
             use_commands(context, commands.buffer)
-        self._stats.draw_calls += len(commands.multi_draws if multi_draw else commands.rows)
+        calls = 0
         current_state = -1
         started = perf_counter()
         with context.conditional as conditional:
-            for state, query, first, count in commands.multi_draws:
-                conditional.use(names[query])
+            for state, group, first, count in commands.multi_draws:
+                if (name := names[group]) == SKIP:
+                    continue
+                conditional.use(name)
+                calls += 1 if multi_draw else count
                 if state != current_state:
                     current_state = state
                     mode = self._apply(state)
@@ -61,8 +74,11 @@ class MeshDrawer:
                     draw_commands(context, mode, first, count)
                 else:
                     draw_commands_singly(context, mode, commands.rows[first : first + count], ENTRY_LOCATION)
+        seconds = perf_counter() - started
+        self._spent.mesh_seconds += seconds
+        self._stats.draw_calls += calls
         if any(names):
-            self._stats.predicate_ms += (perf_counter() - started) * 1e3
+            self._stats.predicate_ms += seconds * 1e3
 
     def draw_written(self, buffer: moderngl.Buffer, multi_draws: list[MultiDraw]) -> None:
         """Draws from a buffer in which a shader wrote both commands and slots."""
@@ -102,12 +118,10 @@ class MeshDrawer:
         scene = self._scene
         is_lit = self._shading == "lit"
         program = scene.programs[style] if is_lit else scene.mesh_programs.for_style(style, self._shading)
-        own_uniforms = {
-            "occlude_handedness": _float(-1 if mirrored else 1),
-            "alpha_cutoff": _float(style.alpha_cutoff or 0),
-            "point_size": _float(style.point_size),
-        }
-        program.use(self._uniforms | own_uniforms)
+        if program not in self._prepared:
+            self._prepared.add(program)
+            program.use(self._uniforms)
+        program.use(_state_uniforms(mirrored, style.alpha_cutoff or 0, style.point_size))
         if isinstance(program, HostProgram):
             program.apply_uniforms(scene.plain_textures.uploaded)
             if scene.data_width:

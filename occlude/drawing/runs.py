@@ -17,7 +17,7 @@ _RANK_BITS = 14  # ranks are below 2 to this power
 class Runs(NamedTuple):
     """One entry for each run in every array."""
 
-    query: Integers  # the number of the query that decides about the run
+    group: Integers  # the number of the group whose query decides about the run
     state: Integers
     mesh: Integers
     first: Integers  # where it starts in the buffer of slots
@@ -38,10 +38,10 @@ def batch_order(batching: Batching, slots: Slots, rank: Integers) -> Integers:
     return ((key * objects.meshes.limit + objects.mesh[slots]) * objects.used + slots).argsort()
 
 
-def runs_of(batching: Batching, slots: Slots, queries: Integers) -> Runs:
-    """Joins neighbours that share a batch and a query."""
+def runs_of(batching: Batching, slots: Slots, groups: Integers) -> Runs:
+    """Joins neighbours that share a batch and a group."""
     objects = batching.objects
     state = batching.states(slots)
     mesh = objects.mesh[slots]
-    first = run_starts((queries * len(objects.kinds) + state) * objects.meshes.limit + mesh)
-    return Runs(queries[first], state[first], mesh[first], first, run_lengths(first, len(slots)))
+    first = run_starts((groups * len(objects.kinds) + state) * objects.meshes.limit + mesh)
+    return Runs(groups[first], state[first], mesh[first], first, run_lengths(first, len(slots)))

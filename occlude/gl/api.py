@@ -17,6 +17,7 @@ _TYPES: dict[str, Any] = {
     "u": ctypes.c_uint,
     "q": ctypes.c_uint64,
     "f": ctypes.c_float,
+    "d": ctypes.c_double,
     "p": ctypes.c_void_p,
     "s": ctypes.c_char_p,
 }
@@ -37,17 +38,23 @@ _SIGNATURES = {
     "BlendEquationSeparatei": "-uuu",
     "BlendFuncSeparate": "-uuuu",
     "BlendFuncSeparatei": "-uuuuu",
+    "BufferData": "-uppu",
     "CheckFramebufferStatus": "uu",
+    "ClearBufferfv": "-uip",
     "ClientWaitSync": "upuq",
+    "ClipControl": "-uu",
     "ColorMaski": "-ubbbb",
     "CopyBufferSubData": "-uuppp",
     "CullFace": "-u",
+    "DeleteFramebuffers": "-ip",
     "DeleteQueries": "-ip",
+    "DeleteRenderbuffers": "-ip",
     "DeleteSync": "-p",
     "DeleteTextures": "-ip",
     "DeleteVertexArrays": "-ip",
     "DepthFunc": "-u",
     "DepthMask": "-b",
+    "DepthRange": "-dd",
     "Disable": "-u",
     "Disablei": "-uu",
     "DispatchCompute": "-uuu",
@@ -61,12 +68,16 @@ _SIGNATURES = {
     "EndQuery": "-u",
     "FenceSync": "puu",
     "Flush": "-",
+    "FramebufferRenderbuffer": "-uuuu",
     "FrontFace": "-u",
+    "GenFramebuffers": "-ip",
     "GenQueries": "-ip",
+    "GenRenderbuffers": "-ip",
     "GenTextures": "-ip",
     "GenVertexArrays": "-ip",
     "GenerateMipmap": "-u",
     "GetBooleani_v": "-uup",
+    "GetDoublev": "-up",
     "GetFloatv": "-up",
     "GetFramebufferAttachmentParameteriv": "-uuup",
     "GetInteger64i_v": "-uup",
@@ -96,6 +107,7 @@ _SIGNATURES = {
     "PushDebugGroup": "-uuis",
     "QueryCounter": "-uu",
     "ReadPixels": "-iiiiuup",
+    "RenderbufferStorage": "-uuii",
     "StencilMaskSeparate": "-uu",
     "TexBuffer": "-uuu",
     "TexImage2D": "-uiiiiiuup",
@@ -108,6 +120,7 @@ _SIGNATURES = {
     "VertexAttribDivisor": "-uu",
     "VertexAttribIPointer": "-uiuip",
     "VertexAttribPointer": "-uiubip",
+    "Viewport": "-iiii",
 }
 
 
@@ -146,6 +159,10 @@ class Api:
     def floats(self, name: int) -> list[float]:
         self.GetFloatv(name, self._floats)
         return self._floats[:]
+
+    def doubles(self, name: int) -> list[float]:
+        self.GetDoublev(name, values := (ctypes.c_double * 4)())
+        return values[:]
 
     def ask(self, getter: Callable[..., None], *arguments: int) -> int:
         """The integer that a glGet* function writes through its last argument."""

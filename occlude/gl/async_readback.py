@@ -4,11 +4,10 @@ from collections import deque
 from typing import Generic, TypeVar
 
 import moderngl
-import numpy as np
 
 from .. import tuning
-from ..spatial.types import Integers
-from .buffers import copy, new_buffer
+from . import enums as GL
+from .buffers import copy
 from .context import Context
 from .fences import Fence
 
@@ -23,22 +22,22 @@ class AsyncReadback(Generic[Label]):
         self.in_flight: deque[tuple[Fence, moderngl.Buffer, Label]] = deque()
         self._spare: list[moderngl.Buffer] = []
 
-    def request(self, source: moderngl.Buffer, words: int, label: Label) -> None:
+    def request(self, source: moderngl.Buffer, size: int, label: Label) -> None:
         if len(self.in_flight) >= tuning.MOST_READBACKS_IN_FLIGHT:
             return
-        target = self._spare.pop() if self._spare else new_buffer(self._context)
-        if target.size != 4 * words:
-            target.orphan(4 * words)
-        copy(self._context, source, target, target.size)
+        while self._spare and self._spare[-1].size != size:
+            self._spare.pop().release()
+        target = self._spare.pop() if self._spare else self._new_buffer(size)
+        copy(self._context, source, target, size)
         self.in_flight.append((Fence(self._context), target, label))
 
-    def poll(self) -> list[tuple[Integers, Label]]:
-        """The words and label of each copy that has arrived, oldest first."""
-        arrived: list[tuple[Integers, Label]] = []
+    def poll(self) -> list[tuple[bytes, Label]]:
+        """The bytes and label of each copy that has arrived, oldest first."""
+        arrived = []
         while self.in_flight and self.in_flight[0][0].has_passed():
             fence, buffer, label = self.in_flight.popleft()
             fence.release()
-            arrived.append((np.frombuffer(buffer.read(), np.uint32), label))
+            arrived.append((buffer.read(), label))
             self._spare.append(buffer)
         return arrived
 
@@ -48,3 +47,10 @@ class AsyncReadback(Generic[Label]):
             buffer.release()
         for buffer in self._spare:
             buffer.release()
+
+    def _new_buffer(self, size: int) -> moderngl.Buffer:
+        """With any other usage, some drivers keep it in video memory, and a read queues a copy and waits for it."""
+        buffer = self._context.ctx.buffer(reserve=size)
+        self._context.api.BindBuffer(GL.ARRAY_BUFFER, buffer.glo)
+        self._context.api.BufferData(GL.ARRAY_BUFFER, size, None, GL.STREAM_READ)
+        return buffer

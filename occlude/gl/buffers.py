@@ -1,5 +1,7 @@
 """Writing to buffers without waiting for the GPU."""
 
+from collections.abc import Callable
+
 import moderngl
 import numpy as np
 
@@ -14,10 +16,12 @@ def new_buffer(context: Context) -> moderngl.Buffer:
     return context.ctx.buffer(reserve=4, dynamic=True)
 
 
-def replace(buffer: moderngl.Buffer, data: Array) -> None:
-    """Gives the buffer new storage, so that draws in flight keep the old and nothing waits."""
-    # A size that stays the same lets drivers recycle the storage.
-    buffer.orphan(1 << max(data.nbytes, 4096).bit_length())
+def replace(buffer: moderngl.Buffer, data: Array, room: int = 0) -> None:
+    """Gives the buffer new storage of at least `room` bytes, so that draws in flight keep the old and nothing waits."""
+    needed = max(data.nbytes, room, tuning.SMALLEST_BUFFER)
+    # Drivers recycle storage only while its size stays the same.
+    still_fits = needed <= buffer.size <= needed * tuning.MOST_BUFFER_SLACK
+    buffer.orphan(buffer.size if still_fits else 1 << needed.bit_length())
     buffer.write(data)
 
 
@@ -34,12 +38,21 @@ def patch(context: Context, buffer: moderngl.Buffer, offset: int, data: Array) -
     copy(context, context.staging, buffer, data.nbytes, offset)
 
 
-def patch_rows(context: Context, buffer: moderngl.Buffer, rows: Array, changed: Integers) -> None:
-    """Brings the buffer's copy of `rows` up to date. `changed` lists row numbers in rising order."""
+def patch_rows(
+    context: Context,
+    buffer: moderngl.Buffer,
+    rows: Array,
+    changed: Integers,
+    convert: Callable[[Array], Array] = np.asarray,
+) -> None:
+    """Brings the buffer's copy of `rows` up to date. `changed` lists row numbers in rising order.
+
+    `convert` gives rows as the buffer holds them, in as many bytes.
+    """
     if not len(changed):
         return
     gaps = (np.diff(changed) > tuning.LONGEST_UPLOADED_GAP).nonzero()[0]
     firsts = [changed[0], *changed[gaps + 1]]
     lasts = [*changed[gaps], changed[-1]]
     for first, last in zip(firsts, lasts, strict=True):
-        patch(context, buffer, int(first) * rows[0].nbytes, rows[first : last + 1])
+        patch(context, buffer, int(first) * rows[0].nbytes, convert(rows[first : last + 1]))

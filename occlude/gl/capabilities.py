@@ -5,6 +5,19 @@ import re
 from . import enums as GL
 from .api import Api
 
+# For the library's own contexts, in the order to try. Some drivers give exactly the version that is asked for.
+GL_VERSIONS = ((4, 6), (4, 5), (4, 4), (4, 3), (4, 1), (3, 3))
+_COMPUTE_EXTENSIONS = (
+    "compute_shader",
+    "shader_storage_buffer_object",
+    "shader_image_load_store",  # for early fragment tests and memory barriers
+    "shading_language_420pack",  # for bindings in the source
+    "gpu_shader5",  # for `precise` and counting bits
+)
+_PREAMBLE_BEFORE_4_3 = "#version 330 core\n" + "".join(
+    f"#extension GL_ARB_{name} : enable\n" for name in _COMPUTE_EXTENSIONS
+)
+
 
 class Capabilities:
     """Read once, when the library first meets a context."""
@@ -13,7 +26,10 @@ class Capabilities:
         self._api = api
         self.driver = api.description
         self.multi_draw = api.supports((4, 3), "draw_indirect", "multi_draw_indirect", "base_instance")
-        self.compute = api.version >= (4, 3)
+        # Some drivers give exactly the version that was asked for, and offer the rest as extensions.
+        self.compute = self.multi_draw and api.supports((4, 3), *_COMPUTE_EXTENSIONS)
+        self.compute_preamble = "#version 430 core\n" if api.version >= (4, 3) else _PREAMBLE_BEFORE_4_3
+        self.timestamps = _timestamp_doubt(api) is None
         self.query_buffers = api.supports((4, 4), "query_buffer_object")
         self.query = api.ask(api.GetQueryiv, GL.ANY_SAMPLES_PASSED, GL.QUERY_COUNTER_BITS) > 0
         self.conservative_queries = api.supports((4, 3), "ES3_compatibility")
@@ -26,13 +42,13 @@ class Capabilities:
 
     @property
     def timer_doubt(self) -> str | None:
-        """Why this driver's GPU timers cannot be trusted; None if they can."""
-        return _timer_doubt(self._api)
+        """Why the GPU's times for a frame's phases cannot be trusted; None if they can."""
+        if re.search(rb"(?i)llvmpipe|softpipe|swiftshader|software|basic render", self._api.GetString(GL.RENDERER)):
+            return "a software renderer's timers miss most of its work"
+        return _timestamp_doubt(self._api)
 
 
-def _timer_doubt(api: Api) -> str | None:
-    if re.search(rb"llvmpipe|softpipe|swiftshader|software|basic render", api.GetString(GL.RENDERER), re.IGNORECASE):
-        return "a software renderer's timers miss most of its work"
+def _timestamp_doubt(api: Api) -> str | None:
     if re.search(rb"Metal|APPLE|INTEL-|ATI-|NVIDIA-", api.GetString(GL.VERSION)):
         return "macOS's timestamps are unreliable"
     if api.ask(api.GetQueryiv, GL.TIMESTAMP, GL.QUERY_COUNTER_BITS) < 32:

@@ -1,6 +1,10 @@
 """Finds the current GL context, and tells whether a given one is still current."""
 
+import ctypes
 import os
+import sys
+from collections.abc import Callable
+from functools import cache
 
 import moderngl
 
@@ -28,7 +32,7 @@ class ContextMarker:
 
     def is_current(self) -> bool:
         api = self._api
-        if not api.IsVertexArray(self._vertex_array):
+        if not may_have_context() or not api.IsVertexArray(self._vertex_array):
             return False
         bound = api.integer(GL.VERTEX_ARRAY_BINDING)
         api.BindVertexArray(self._vertex_array)
@@ -40,6 +44,18 @@ class ContextMarker:
         self._api.delete(self._api.DeleteVertexArrays, self._vertex_array)
 
 
+def may_have_context() -> bool:
+    """Without a current context, any GL call crashes on macOS. Other systems ignore the call."""
+    return sys.platform != "darwin" or bool(_cgl_current_context()())
+
+
+@cache
+def _cgl_current_context() -> Callable[[], int | None]:
+    function = ctypes.CDLL("/System/Library/Frameworks/OpenGL.framework/OpenGL").CGLGetCurrentContext
+    function.restype = ctypes.c_void_p
+    return function
+
+
 def api_of(ctx: moderngl.Context) -> Api:
     try:
         return Api(ctx.mglo._context.load_opengl_function)
@@ -48,7 +64,7 @@ def api_of(ctx: moderngl.Context) -> Api:
 
 
 def require_current(api: Api) -> None:
-    version = api.GetString(GL.VERSION)
+    version = api.GetString(GL.VERSION) if may_have_context() else None
     if version is None:
         raise ContextError(_NO_CONTEXT)
     if api.version < (3, 3):

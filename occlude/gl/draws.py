@@ -51,7 +51,3 @@ def draw_in_queries(context: Context, names: list[int], index_counts: Integers) 
         map(api.DrawElements, repeat(GL.TRIANGLES), index_counts.tolist(), repeat(GL.UNSIGNED_INT), offsets),
         map(api.EndQuery, target),
     )
-
-
-def draw_nothing(context: Context) -> None:
-    context.api.DrawElements(GL.TRIANGLES, 1, GL.UNSIGNED_INT, 0)  # too few for a triangle

@@ -16,7 +16,9 @@ class Program:
         ctx = context.ctx
         self._program: Any = ctx.compute_shader(*stages) if len(stages) == 1 else ctx.program(stages[0], stages[1])
         members = {name: self._program[name] for name in self._program}
-        self.uniforms = {name: member for name, member in members.items() if isinstance(member, moderngl.Uniform)}
+        self.uniforms: dict[str, Any] = {
+            name: member for name, member in members.items() if isinstance(member, moderngl.Uniform)
+        }
         self.attributes = {name for name, member in members.items() if isinstance(member, moderngl.Attribute)}
         self._written: dict[str, bytes] = {}
         self.use({})
@@ -29,7 +31,9 @@ class Program:
         for name, value in uniforms.items():
             if name in self.uniforms and self._written.get(name) != value:
                 self._written[name] = value
-                self.uniforms[name].write(value)
+                uniform = self.uniforms[name]
+                # A compiler may shorten an array to its highest used element.
+                uniform.write(value[: uniform.array_length * uniform.element_size])
 
     def set_unit(self, sampler: str, unit: int) -> None:
         """The program must be in use."""

@@ -1,10 +1,14 @@
 """Queries in flight, and the only place in a frame that reads their results.
 
-A result is read only after GL_QUERY_RESULT_AVAILABLE has said so, and a name is reused only
-after that. Queries of one target finish in order, so one poll of the last covers a batch.
+A result is read only after GL_QUERY_RESULT_AVAILABLE has said so for that very query, since some
+drivers do not keep the order that the specification promises. A name is reused only after that.
+
+A fence says when to look. Asking earlier is useless, and on some drivers it hides a finished
+result for several polls or ends in a wait.
 """
 
 import ctypes
+from array import array
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +23,7 @@ from ..spatial.types import Array
 from . import enums as GL
 from .api import in_turn
 from .context import Context
+from .fences import Fence
 
 Question = TypeVar("Question")
 
@@ -54,6 +59,9 @@ class Ring(Generic[Question]):
         self._free: list[int] = []
         self._spent: list[int] = []  # answered, but a predicate of this frame may still name them
         self._kept_frames: deque[int] = deque()
+        self._fences: deque[tuple[Fence, int]] = deque()  # each with the number of batches since the one before
+        self._unfenced = 0  # batches after the last fence
+        self._past_a_fence = 0  # batches, from the oldest on, that the GPU has finished
 
     @property
     def spare(self) -> int:
@@ -79,7 +87,7 @@ class Ring(Generic[Question]):
 
     @contextmanager
     def issuing(self, count: int, question: Question) -> Iterator[QueryBatch[Question]]:
-        """Gives names for 1 to `spare` queries, all of which the caller must issue, in order."""
+        """Gives names for 1 to `spare` queries, all of which the caller must issue. Call `send` afterwards."""
         if self.frame not in self._kept_frames and len(self._kept_frames) < self.size:
             self._kept_frames.append(self.frame)
         batch = QueryBatch(self._take_names(count), question, self.frame, self.frame in self._kept_frames)
@@ -90,13 +98,25 @@ class Ring(Generic[Question]):
             self._api.delete(self._api.DeleteQueries, *batch.names)
             raise
         self.in_flight.append(batch)
+        self._unfenced += 1
+
+    def send(self) -> None:
+        """Starts the GPU on the batches issued so far, and places the fence that tells when they are done."""
+        if self._unfenced:
+            self._fences.append((Fence(self._context), self._unfenced))
+            self._unfenced = 0
 
     def poll(self) -> list[QueryBatch[Question]]:
         """The batches whose answers have arrived since the last poll, oldest first."""
-        if self.in_flight and self._context.can.query_buffers:
+        while self._fences and self._fences[0][0].has_passed():
+            fence, batches = self._fences.popleft()
+            fence.release()
+            self._past_a_fence += batches
+        if self._past_a_fence and self._context.can.query_buffers:
             self._context.state.query_buffer.set(0)  # or the result would be written there
         answered = []
-        while self.in_flight and self._is_available(self.in_flight[0]):
+        while self._past_a_fence and all(self._ask(self.in_flight[0].names, GL.QUERY_RESULT_AVAILABLE)):
+            self._past_a_fence -= 1
             batch = self.in_flight.popleft()
             self._spent += batch.names
             self.latency = self.frame - batch.frame
@@ -110,6 +130,8 @@ class Ring(Generic[Question]):
 
     def release(self) -> None:
         self._api.delete(self._api.DeleteQueries, *self._names)
+        for fence, _ in self._fences:
+            fence.release()
 
     def _take_names(self, count: int) -> list[int]:
         if (missing := count - len(self._free)) > 0:
@@ -121,12 +143,31 @@ class Ring(Generic[Question]):
         del self._free[:count]
         return names
 
-    def _is_available(self, batch: QueryBatch[Question]) -> bool:
-        return bool(self._api.ask(self._api.GetQueryObjectuiv, batch.names[-1], GL.QUERY_RESULT_AVAILABLE))
+    def _ask(self, names: list[int], parameter: int) -> "array[int]":
+        values = array("I", bytes(4 * len(names)))
+        first, _ = values.buffer_info()
+        in_turn(map(self._api.GetQueryObjectuiv, names, repeat(parameter), range(first, first + 4 * len(names), 4)))
+        return values
 
     def _read(self, names: list[int]) -> Array:
-        results = np.empty(len(names), np.uint32)
-        first = results.__array_interface__["data"][0]
-        addresses = range(first, first + results.nbytes, results.itemsize)
-        in_turn(map(self._api.GetQueryObjectuiv, names, repeat(GL.QUERY_RESULT), addresses))
-        return results != 0
+        return np.frombuffer(self._ask(names, GL.QUERY_RESULT), np.uint32) != 0
+
+
+class TimestampRing(Ring[Question]):
+    """Each batch is one reading of the GPU's clock, in nanoseconds."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, tuning.TIMED_FRAMES_IN_FLIGHT)
+
+    def stamp(self, question: Question) -> QueryBatch[Question] | None:
+        """Notes the time at which the GPU has finished all that was submitted; None if no query is left."""
+        if not self.spare:
+            return None
+        with self.issuing(1, question) as batch:
+            self._api.QueryCounter(batch.names[0], GL.TIMESTAMP)
+        return batch
+
+    def _read(self, names: list[int]) -> Array:
+        nanoseconds = ctypes.c_uint64()
+        self._api.GetQueryObjectui64v(names[0], GL.QUERY_RESULT, ctypes.byref(nanoseconds))
+        return np.array([nanoseconds.value], np.uint64)

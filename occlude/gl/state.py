@@ -92,6 +92,14 @@ class State:
                 (GL.READ_FRAMEBUFFER_BINDING, GL.READ_FRAMEBUFFER),
             )
         ]
+        self.viewport = self._setting(lambda: tuple(api.integers(GL.VIEWPORT)), lambda box: api.Viewport(*box))
+        self.depth_range = self._setting(
+            lambda: tuple(api.doubles(GL.DEPTH_RANGE)[:2]), lambda ends: api.DepthRange(*ends)
+        )
+        self.clip_control = self._setting(
+            lambda: (api.integer(GL.CLIP_ORIGIN), api.integer(GL.CLIP_DEPTH_MODE)),
+            lambda modes: api.ClipControl(*modes),
+        )
         # The plain calls would overwrite what a host has set for each of its colour attachments.
         draw_buffers = range(api.integer(GL.MAX_DRAW_BUFFERS))
         self.color_masks = [self._color_mask(index) for index in draw_buffers]
@@ -101,6 +109,8 @@ class State:
         self.blend_factors = [self._blending("BlendFuncSeparate", factors, index) for index in indices]
         equations = (GL.BLEND_EQUATION_RGB, GL.BLEND_EQUATION_ALPHA)
         self.blend_equations = [self._blending("BlendEquationSeparate", equations, index) for index in indices]
+        self._rare = {self.viewport, self.depth_range, self.clip_control, self.renderbuffer, *self.framebuffers}
+        self._rare |= {self.pack_buffer, *self.packing.values(), self.unpack_buffer, *self.unpacking.values()}
         self._usual: list[Setting] = []
         self._outer_scopes: list[dict[Setting, Any]] = []
 
@@ -154,7 +164,7 @@ class State:
     def __exit__(self, *_: object) -> None:
         self._restore()
         if len(self._borrowed) > len(self._usual):
-            self._usual = list(self._borrowed)
+            self._usual = [setting for setting in self._borrowed if setting not in self._rare]
         self._drop()
         self._borrowed.update(self._outer_scopes.pop())
         self._forget()

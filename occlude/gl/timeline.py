@@ -1,6 +1,5 @@
 """Times the phases of frames on the CPU and the GPU, and labels them for graphics debuggers."""
 
-import ctypes
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -8,23 +7,10 @@ from contextlib import contextmanager
 from functools import partial
 from time import perf_counter
 
-import numpy as np
-
-from .. import tuning
-from ..spatial.types import Array
 from ..stats import FrameStats, Phase, PhaseName
 from . import enums as GL
 from .context import Context
-from .ring import Ring
-
-
-class _TimestampRing(Ring[Phase | None]):
-    """Each batch is one timestamp, and its question is the phase that ended there."""
-
-    def _read(self, names: list[int]) -> Array:
-        nanoseconds = ctypes.c_uint64()
-        self._api.GetQueryObjectui64v(names[0], GL.QUERY_RESULT, ctypes.byref(nanoseconds))
-        return np.array([nanoseconds.value], np.uint64)
+from .ring import TimestampRing
 
 
 class Timeline:
@@ -35,7 +21,7 @@ class Timeline:
         self.driver = ""
         self.timer_doubt: str | None = "nothing has been drawn"
         self._context: Context | None = None
-        self._timers: _TimestampRing | None = None
+        self._timers: TimestampRing[Phase | None] | None = None  # a reading's question is the phase that it ends
         self._open: Phase | None = None
         self._last_stamp = 0
         self._finalizer: weakref.finalize[..., Timeline] | None = None
@@ -53,6 +39,8 @@ class Timeline:
             yield partial(self._begin_phase, context, stats)
         finally:
             self._end_phase(context)
+            if self._timers:
+                self._timers.send()
 
     def release(self) -> None:
         if self._context and self._timers and self._finalizer and self._finalizer.detach():
@@ -64,7 +52,7 @@ class Timeline:
         self.driver = context.can.driver
         self.timer_doubt = context.can.timer_doubt
         if self.timer_doubt is None:
-            self._timers = _TimestampRing(Context.attach(context.ctx), tuning.TIMED_FRAMES_IN_FLIGHT)
+            self._timers = TimestampRing(Context.attach(context.ctx))
             self._finalizer = weakref.finalize(self, context.abandon, self._timers.release)
 
     def _begin_phase(self, context: Context, stats: FrameStats, name: PhaseName) -> None:
@@ -82,9 +70,8 @@ class Timeline:
             ended.cpu_ms = (now - ended.start) * 1e3
             if context.can.debug_groups:
                 context.api.PopDebugGroup()
-        if self._timers and self._timers.spare:
-            with self._timers.issuing(1, ended) as batch:
-                context.api.QueryCounter(batch.names[0], GL.TIMESTAMP)
+        if self._timers:
+            self._timers.stamp(ended)
         return now
 
     def _collect(self) -> None:

@@ -25,9 +25,10 @@ BURST, LEAD_IN = 20, 10
 SAMPLES, PICTURES, COSTLIEST = 10, 3, 12
 
 
-def variants(engines: Sequence[EngineName], ring_sizes: Sequence[int]) -> list[Options]:
-    """Only the query engine has a ring to sweep."""
-    swept = (Options(engine, size) for engine in engines for size in ring_sizes)
+def variants(engines: Sequence[EngineName], ring_sizes: Sequence[int], automatic: EngineName) -> list[Options]:
+    """Only the query engine has a ring to sweep, so a sweep of `auto` takes that one."""
+    automatic = "queries" if len(ring_sizes) > 1 else automatic
+    swept = (Options(automatic if engine == "auto" else engine, size) for engine in engines for size in ring_sizes)
     return list(dict.fromkeys(each if each.engine == "queries" else Options(each.engine) for each in swept))
 
 

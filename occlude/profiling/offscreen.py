@@ -8,6 +8,7 @@ import moderngl
 import numpy as np
 
 from ..errors import ContextError
+from ..gl.capabilities import GL_VERSIONS
 from ..gl.context import Context
 from ..gl.fences import Fence
 from ..scene.material import SKY
@@ -18,19 +19,14 @@ class Offscreen:
     """A context of its own, with a framebuffer of that size."""
 
     def __init__(self, size: tuple[int, int]) -> None:
-        settings: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
-        try:
-            self.ctx = moderngl.create_context(330, standalone=True, **settings)
-        except Exception as error:  # glcontext raises nothing more specific
-            hint = " (on Debian and Ubuntu, install libegl1, libgl1 and libgl1-mesa-dri)" if settings else ""
-            raise ContextError(f"no OpenGL 3.3 context could be made: {error}{hint}") from error
+        self.ctx = _highest_context()
         if max(size) > (limit := self.ctx.info["GL_MAX_RENDERBUFFER_SIZE"]):
             raise ContextError(f"{size[0]}x{size[1]} pixels is over this driver's limit of {limit} a side")
         self.size = size
-        self._context = Context.attach(self.ctx)
+        self.context = Context.attach(self.ctx)
         self._fences: deque[Fence] = deque()
-        self.driver = self._context.can.driver
-        self.timer_doubt = self._context.can.timer_doubt
+        self.driver = self.context.can.driver
+        self.timer_doubt = self.context.can.timer_doubt
         self._targets = [self.ctx.simple_framebuffer(size)]
         self._target = self._targets[0]
 
@@ -43,29 +39,30 @@ class Offscreen:
         self._targets += [self.ctx.simple_framebuffer(self.size) for _ in range(index + 1 - len(self._targets))]
         self._target = self._targets[index]
 
-    def clear(self) -> None:
+    def clear(self, depth: float = 1.0) -> None:
         self._target.use()
-        self._target.clear(*SKY)
+        self._target.clear(*SKY, depth=depth)
 
     def pixels(self) -> Bytes:
         """(height, width, 3), top row first."""
+        self.ctx.finish()  # without it, zink's reads are sometimes wholly wrong
         return np.frombuffer(self._target.read(), np.uint8).reshape(self.size[1], self.size[0], 3)[::-1]
 
     def depth(self) -> Floats:
-        return np.frombuffer(self._target.read(attachment=-1, components=1, dtype="f4"), "f4").reshape(self.size[::-1])[
-            ::-1
-        ]
+        self.ctx.finish()
+        depth = np.frombuffer(self._target.read(attachment=-1, components=1, dtype="f4"), "f4")
+        return depth.reshape(self.size[::-1])[::-1]
 
     def wait(self, frames_in_flight: int = 0) -> None:
         """Ends a frame, and waits until at most that many are unfinished, as swapping buffers would."""
-        self._fences.append(Fence(self._context))
+        self._fences.append(Fence(self.context))
         while len(self._fences) > frames_in_flight:
             fence = self._fences.popleft()
             fence.wait()
             fence.release()
 
     def capabilities(self) -> dict[str, object]:
-        can = self._context.can
+        can = self.context.can
         supported = {
             "occlusion queries": can.query,
             "multi-draw indirect": can.multi_draw,
@@ -86,5 +83,16 @@ class Offscreen:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._context.detach(self._fences.clear)
+        self.context.detach(self._fences.clear)
         self.ctx.release()
+
+
+def _highest_context() -> moderngl.Context:
+    settings: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
+    for major, minor in GL_VERSIONS:
+        try:
+            return moderngl.create_context(100 * major + 10 * minor, standalone=True, **settings)
+        except Exception as error:  # glcontext raises nothing more specific
+            failure = error
+    hint = " (on Debian and Ubuntu, install libegl1, libgl1 and libgl1-mesa-dri)" if settings else ""
+    raise ContextError(f"no OpenGL 3.3 context could be made: {failure}{hint}") from failure

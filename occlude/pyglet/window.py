@@ -12,6 +12,7 @@ from ..renderer import Renderer
 from ..scene.graph import Scene
 from ..scene.material import SKY, color_bytes
 from ..stats import FrameStats
+from .context import highest_context
 from .controls import FlyControls
 
 LONGEST_CATCH_UP = 0.25  # seconds; after a longer frame the game slows down rather than stalls
@@ -49,8 +50,16 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         self.stats: FrameStats | None = None
         self._unspent = 0.0
         self._in_frame = self._closing = self._closed = False
-        config = gl.Config(double_buffer=True, depth_size=24, major_version=3, minor_version=3)
-        super().__init__(*size, caption=caption, resizable=True, vsync=vsync, config=config, file_drops=file_drops)
+        context = highest_context(double_buffer=True, depth_size=24)
+        super().__init__(
+            *size,
+            caption=caption,
+            resizable=True,
+            vsync=vsync,
+            config=context.config,
+            context=context,
+            file_drops=file_drops,
+        )
         try:
             self.renderer = Renderer(scene, **options)
         except Exception:

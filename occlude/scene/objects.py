@@ -7,13 +7,13 @@ import numpy as np
 from .. import tuning
 from ..spatial import boxes
 from ..spatial.arrays import grown
-from ..spatial.bvh import COST, OBJECTS, TRIANGLES, Bvh
+from ..spatial.bvh import CALLS, COST, OBJECTS, TRIANGLES, Bvh
 from ..spatial.matrices import mirrors
 from ..spatial.types import Boxes, Bytes, Floats, Integers, Mask, Matrices, Slots, Vector
 from .mesh import Mesh
 from .registry import Registry
 from .states import flipped, is_mirrored, state_of, states_of, style_id_of
-from .style import Style
+from .style import Style, is_call
 
 _KIND_COSTS = np.array([tuning.OBJECT_COST] * 2 + [tuning.CALL_COST] * 2 + [tuning.VOLUME_COST])  # in Kind's order
 NO_MESH = Mesh([(0, 0, 0)], mode="points")  # stands in for what the library does not draw
@@ -131,11 +131,13 @@ class ObjectTable:
         self.bvh.put(slots, boxes.transformed(local_boxes, columns), load)
 
     def _loads(self, slots: Slots) -> Floats:
-        load = np.empty((len(slots), 3))
+        load = np.empty((len(slots), 4))
         triangles, primitives = self._mesh_sizes.take(self.mesh[slots], axis=0).T
         load[:, OBJECTS] = 1
         load[:, TRIANGLES] = triangles
-        load[:, COST] = primitives + _KIND_COSTS[self.kinds_of(slots)]
+        kinds = self.kinds_of(slots)
+        load[:, COST] = primitives + _KIND_COSTS[kinds]
+        load[:, CALLS] = is_call(kinds)
         return load
 
     def _acquire_mesh(self, mesh: Mesh, users: int) -> int:

@@ -60,6 +60,12 @@ def distinct(values: Integers) -> Integers:
     return values[run_starts(values)]
 
 
+def highest(scores: Floats, least: float, most: int) -> Integers:
+    """The indices of the highest scores above `least`, up to `most` of them."""
+    indices = (scores > least).nonzero()[0]
+    return indices if len(indices) <= most else indices[(-scores[indices]).argsort()[:most]]
+
+
 def joined_columns(*tables: Sequence[Array]) -> Sequence[Array]:
     """The first arrays of all the tables joined, then the second ones, and so on."""
     return tables[0] if len(tables) == 1 else [np.concatenate(column) for column in zip(*tables, strict=True)]

@@ -19,7 +19,8 @@ from .forest import Tree
 from .types import Boxes, Floats, Integers, Mask, NodeIds, Slots
 
 # The columns of `load`. A cost is the work of drawing something, counted in triangles.
-OBJECTS, TRIANGLES, COST = range(3)
+# Calls are the host's draws, which cost Python time as well.
+OBJECTS, TRIANGLES, COST, CALLS = range(4)
 
 
 def is_inner(nodes: NodeIds) -> Mask:
@@ -36,11 +37,12 @@ class Bvh:
     def __init__(self) -> None:
         self.version = 0
         self.structure_version = 0  # the latest version in `born`
+        self.membership_version = 0  # rises when the objects below any node, or their batches, may have changed
         self.trees: list[Tree] = []  # by their starts
         self.roots = NOTHING
         self.order: Integers = np.zeros(MOST_LOOSE, np.intp)  # the leaves, each node's together; 0 in the gaps
         self.boxes: Boxes = np.full((2, 6), boxes.EMPTY)
-        self.load: Floats = np.zeros((2, 3))  # of the shown objects below a node
+        self.load: Floats = np.zeros((2, 4))  # of the shown objects below a node
         self.parent: Integers = np.zeros(2, np.int32)
         self.start: Integers = np.zeros(2, np.int32)
         self.count: Integers = np.zeros(2, np.int32)  # 0 for a slot that is not in the hierarchy
@@ -56,6 +58,7 @@ class Bvh:
         self._moved: list[Slots] = []
         self._unfit: list[NodeIds] = []  # inner nodes
         self._dirty = False
+        self._totals = [0.0] * 4
         self._occluding: tuple[Integers, Mask] | None = None  # the trees' starts, and an answer for each range
 
     @property
@@ -74,7 +77,8 @@ class Bvh:
         return self.child_rows.take(~inner, axis=0)
 
     def total(self, column: int) -> int:
-        return int(self.load[self.roots, column].sum() + self.load[self.outside, column].sum())
+        """Of all shown objects, as of the last commit."""
+        return int(self._totals[column])
 
     def changed_since(self, version: int, end: int) -> Integers:
         """The leaves below `end` whose box has been written since then, in rising order."""
@@ -159,6 +163,7 @@ class Bvh:
     def regroup(self, slots: Slots) -> None:
         """Outdates whatever was derived from the membership of these objects' trees."""
         if len(slots):
+            self.membership_version += 1
             for tree, positions in self._by_tree(slots[self.parent[slots] != 0]):
                 tree.edits.update(dict.fromkeys(positions[: tuning.MOST_LISTED_EDITS + 1].tolist(), self.version + 1))
                 if len(tree.edits) > tuning.MOST_LISTED_EDITS:
@@ -180,12 +185,14 @@ class Bvh:
         self.outside = added[self.unculled[added]].astype(np.intp)
         added = added[~self.unculled[added]]
         self._regrow(added)
+        self._totals = self.load[np.append(self.roots, self.outside)].sum(axis=0).tolist()
         self._occluding = None
         self.version += 1
 
     def _renew(self, nodes: NodeIds) -> None:
         """Declares that nothing learnt about these nodes holds any longer."""
         if len(nodes):
+            self.membership_version += 1
             self.born[nodes] = self.structure_version = self.version + 1
 
     def _by_tree(self, nodes: NodeIds) -> Iterator[tuple[Tree, Integers]]:

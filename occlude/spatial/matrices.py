@@ -55,6 +55,21 @@ def inverse(matrices: Matrices, what: str) -> Matrices:
         raise ValueError(f"{what} is singular: it has no inverse") from None
 
 
+def affine_inverse(rows: list[list[float]], what: str) -> list[list[float]]:
+    """The (4, 3) inverse of an affine matrix. For a single one, plain Python is several times faster than numpy."""
+    (a, b, c, _), (d, e, f, _), (g, h, i, _), (x, y, z, _) = rows
+    adjugate = [
+        [e * i - f * h, c * h - b * i, b * f - c * e],
+        [f * g - d * i, a * i - c * g, c * d - a * f],
+        [d * h - e * g, b * g - a * h, a * e - b * d],
+    ]
+    determinant = a * adjugate[0][0] + b * adjugate[1][0] + c * adjugate[2][0]
+    if not determinant:
+        raise ValueError(f"{what} is singular: it has no inverse")
+    turn = [[entry / determinant for entry in row] for row in adjugate]
+    return [*turn, [-(x * p + y * q + z * r) for p, q, r in zip(*turn, strict=True)]]
+
+
 def mirrors(rows: Any) -> Any:
     """Whether the determinant of 3x3 numbers, or arrays, is negative; `np.linalg.det` is several times slower."""
     (a, b, c), (d, e, f), (g, h, i) = rows
@@ -62,10 +77,15 @@ def mirrors(rows: Any) -> Any:
 
 
 def square(value: ArrayLike, what: str) -> Matrix:
-    matrix = numbers(value, what)
-    _require_moderate(matrix, what)
+    """A private (4, 4) copy."""
+    try:
+        matrix = np.array(value, float, order="C")
+    except (TypeError, ValueError):
+        matrix = numbers(value, what)  # raises, with the cause
     if matrix.size != 16:
         raise ValueError(f"{what} must be a 4x4 matrix or 16 numbers, not of shape {matrix.shape}")
+    if not sum(map(abs, matrix.ravel().tolist())) < _LARGEST:  # one quick look, since every frame takes it twice
+        _require_moderate(numbers(matrix, what), what)
     return matrix.reshape(4, 4)
 
 

@@ -7,11 +7,12 @@ near the camera are then small, and float32 stays precise anywhere in the world.
 import math
 from functools import cached_property
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import boxes
 from .lens import Target, lens_of
-from .matrices import affine, inverse, mirrors
+from .matrices import affine, affine_inverse, mirrors
 from .types import Boxes, Floats, Matrix, Vector
 
 
@@ -22,14 +23,22 @@ class View:
         self.matrix = affine(view, "view")
         self.lens = lens = lens_of(projection, target)
         self.target = target
-        to_world = inverse(self.matrix, "view")
-        self.origin: Vector = to_world[3, :3]  # the camera's position
-        self.from_eye: Floats = to_world[:3, :3]  # from eye space to camera-relative space
+        to_world = np.array(affine_inverse(self.matrix.tolist(), "view"))
+        self.origin: Vector = to_world[3]  # the camera's position
+        self.from_eye: Floats = to_world[:3]  # from eye space to camera-relative space
         self.to_eye: Matrix = self.matrix.copy()  # and back
         self.to_eye[3, :3] = 0
         self.to_clip: Matrix = self.to_eye @ lens.projection
         self.nearer_is_greater = lens.reversed_z != target.range_flipped
         self.clockwise = lens.clockwise != mirrors(self.to_eye[:3, :3].tolist())
+
+    @cached_property
+    def origin_parts(self) -> Floats:
+        """(2, 3) float32: the origin, and what float32 dropped from it."""
+        parts = np.empty((2, 3), np.float32)
+        parts[0] = self.origin
+        parts[1] = self.origin - parts[0]
+        return parts
 
     @cached_property
     def forward(self) -> Vector:

@@ -3,7 +3,6 @@
 Laying out text is pyglet's slowest step, so a frame rewrites only one short line.
 """
 
-from collections import deque
 from time import perf_counter
 
 import numpy as np
@@ -12,7 +11,7 @@ from pyglet import gl
 from pyglet.graphics import Batch, Group, ShaderGroup
 
 from ..options import OCCLUSION_ENGINES
-from ..stats import FrameStats
+from ..stats import FrameStats, RecentStats
 from .gizmos import STATE_COLORS
 
 BARS, ROW, PAD, WIDTH, VALUE_X, GRAPH = 140, 19, 10, 300, 96, 44
@@ -95,7 +94,7 @@ class Overlay:
             2 * BARS, gl.GL_LINES, self._batch, ShaderGroup(program, 2), point=("f", points)
         )
         self._times = np.zeros(BARS)
-        self._recent: deque[FrameStats] = deque(maxlen=32)
+        self._recent = RecentStats()
         self._pending: list[tuple[pyglet.text.Label, str]] = []
         self._refreshed = -np.inf
         self._notice = ""
@@ -112,10 +111,10 @@ class Overlay:
     def draw(self, stats: FrameStats, frame_ms: float, ring_size: int, legend: bool) -> None:
         self._times[:-1] = self._times[1:]
         self._times[-1] = frame_ms
-        self._recent.append(stats)
+        self._recent.add(stats)
         if not self._pending and perf_counter() > self._refreshed + REFRESH:
             self._refreshed = perf_counter()
-            lines = zip(self._values, self._lines(ring_size), strict=True)
+            lines = zip(self._values, self._lines(stats, ring_size), strict=True)
             self._pending = [(label, text) for label, text in lines if label.text != text]
         for _ in self._pending[: len(CAPTIONS) if frame_ms > SLOW_FRAME_MS else 1]:
             label, text = self._pending.pop(0)
@@ -127,9 +126,8 @@ class Overlay:
         if legend:
             self._legend.draw()
 
-    def _lines(self, ring_size: int) -> list[str]:
-        now = self._recent[-1]
-        known = next((stats for stats in reversed(self._recent) if not stats.objects_undecided), now)
+    def _lines(self, now: FrameStats, ring_size: int) -> list[str]:
+        known = self._recent.settled or now
         times = self._times[self._times > 0][-15:]
         ring = f"{now.frames_in_flight} of {ring_size} in flight, {now.latency} frames late"
         return [

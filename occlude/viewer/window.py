@@ -178,7 +178,7 @@ class Viewer(SceneWindow):
         level = replace(level, path=self._first_path or level.path)
         self._first_path = None
         saved = self._save_recording()
-        settings = self.stage.renderer if self.stage else self.renderer
+        settings = (self.stage.renderer if self.stage else self.renderer).options
         stage = Stage(level.scene, settings.engine, settings.ring_size)
         pilot = Pilot(level)
         stage.draw(pilot.matrices(1), self.get_framebuffer_size())  # a scene too large for the driver fails here
@@ -195,7 +195,7 @@ class Viewer(SceneWindow):
         self._last_frame = perf_counter()
 
     def _actions(self, stage: Stage, pilot: Pilot) -> dict[int, Callable[[], object]]:
-        engine = stage.renderer.engine
+        engine = stage.renderer.options.engine
         ring = stage.renderer.ring_size
 
         def toggle(owner: object, name: str) -> Callable[[], None]:

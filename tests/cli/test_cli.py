@@ -21,7 +21,14 @@ def test_render(tmp_path, scene):
 
 
 def test_info():
-    assert re.search(r"(?s)driver: .*OpenGL.*auto picks: +queries", occlude("info", DISPLAY="").stdout)
+    found = dict(re.findall(r"(.*?): +(.*)", occlude("info", DISPLAY="").stdout))
+    assert "OpenGL" in found["driver"]
+    assert found["answers"].startswith("after ")
+    assert found["predicates"].startswith("work, ")
+    assert found["queries engine"].startswith("draws the known scene")
+    has_compute = found["compute shaders"] == "yes"
+    assert found["indirect engine"].startswith("draws the known scene" if has_compute else "cannot run")
+    assert found["auto picks"] == ("indirect" if has_compute else "queries")
 
 
 def test_verify_passes_a_scene_with_ties(tmp_path):
@@ -34,15 +41,16 @@ def test_verify_passes_a_scene_with_ties(tmp_path):
     assert not (tmp_path / "difference.png").exists()
 
 
-@pytest.mark.parametrize("lost", ["_draw_meshes", "draw_transparent"])
+@pytest.mark.parametrize("lost", ["meshes.MeshDrawer.draw", "queue.DrawQueue.draw_transparent"])
 def test_verify_fails_a_culler_that_loses_something(tmp_path, lost):
     """`draw_transparent` draws the glass, whose loss the depth buffer does not show."""
     code = f"""
         import sys, occlude.cli
-        from occlude.drawing.queue import DrawQueue
-        real = DrawQueue.{lost}
-        DrawQueue.{lost} = lambda self, *rest: self._stats.engine == "none" and real(self, *rest)
-        sys.exit(occlude.cli.main(["verify", "rooms", "--size", "80x45", "--frames", "1"]))
+        from occlude.drawing import meshes, queue
+        real = {lost}
+        is_spared = lambda self: self._stats.engine == "none"
+        {lost} = lambda self, *rest: is_spared(self) and real(self, *rest)
+        sys.exit(occlude.cli.main(["verify", "rooms", "--size", "80x45", "--frames", "1", "--engine", "queries"]))
     """
     result = programs.run_code(code, check=False, cwd=tmp_path)
     assert (result.returncode, "wrong pixels" in result.stdout) == (1, True)

@@ -139,7 +139,7 @@ def test_renderers_share_buffers_and_release_frees_everything(driver, engine):
         renderers.append(occlude.Renderer(scene, driver.ctx, engine))
         renderers[-1].draw(look(), perspective())
         counts.append(live_objects(driver) | {"Query": 0})
-    own = ("Buffer", "VertexArray") if engine == "indirect" else ()  # each view has its working memory
+    own = ("Buffer", "VertexArray") if engine == "indirect" else ("Buffer",)  # each view has its own draws
     assert all(counts[0][kind] == counts[2][kind] for kind in counts[0] if kind not in own)
     for renderer in renderers:
         renderer.draw(look(), perspective())

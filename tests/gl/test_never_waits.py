@@ -39,6 +39,14 @@ def test_a_gpu_that_never_answers_still_culls(driver, make_stage):
     assert stage.triangles < stage.stats.triangles / 5
 
 
+def test_no_read_blocks_where_queries_finish_out_of_order(driver, make_stage):
+    driver.out_of_order = True
+    stage = crowded(make_stage())
+    stage.settle(rounds=15)
+    assert stage.triangles < stage.stats.triangles / 10
+    assert stage.stats.latency == 1
+
+
 def test_query_names_are_recycled(driver, make_stage):
     driver.reset(delay=2)
     stage = crowded(make_stage())

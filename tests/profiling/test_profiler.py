@@ -26,8 +26,9 @@ def folder(tmp_path_factory):
     outputs = [word for kind in ("json", "csv", "html", "trace") for word in (f"--{kind}", f"out.{kind}")]
     options = ["--path", STORED / "path-v1.json", "--engines", "queries,frustum", "none", "--ring-sizes", 1, 4]
     scene = file.save(folder / SCENE_NAME)
+    always_testing = "import occlude.cli, occlude.tuning as t; t.FIRST_SURVEY_FRAME = 10**9; occlude.cli.main()"
     result = programs.run(
-        "-m", "occlude", "profile", scene, "--size", "96x54", *options, *outputs, cwd=folder, DISPLAY=""
+        "-c", always_testing, "profile", scene, "--size", "96x54", *options, *outputs, cwd=folder, DISPLAY=""
     )
     (folder / "out.txt").write_text(result.stdout, "utf-8")
     return folder
@@ -77,7 +78,7 @@ def test_a_saved_profile_gives_the_same_report(folder):
 
 def test_frames_may_be_left_in_flight():
     output = programs.run(
-        "-m", "occlude", "profile", "rooms", "--frames", 4, "--size", "64x36", "--in-flight", 2
+        "-m", "occlude", "profile", "rooms", "--frames", 4, "--size", "64x36", "--in-flight", 2, "--ring-sizes", 2, 3
     ).stdout
     assert "queries, ring 3" in output
 

@@ -29,7 +29,7 @@ def drive(viewer):
     assert viewer._selection_text.startswith("floors [")
     assert "12 triangles" in viewer._selection_text
     assert "culled" in viewer._overlay._values[2].text
-    plain, culled = snap("plain"), viewer.stats.objects_drawn
+    plain, culled = snap("plain"), stage.renderer.settled_stats.objects_drawn
 
     yield press("2", lambda: viewer.stats.engine == "frustum")
     assert viewer.stats.objects_drawn > 5 * culled
@@ -40,7 +40,9 @@ def drive(viewer):
     yield press("o", lambda: stage.overdraw)
     assert snap("overdraw")[100:300, :, 2].mean() < 60
     yield press("o", lambda: not stage.overdraw)
-    yield press("m", lambda: stage.inset)
+    xdotool("key", "m")
+    shown_at = viewer.stats.frame + 12  # the new renderer has its answers by then
+    yield lambda: stage.inset and viewer.stats.frame > shown_at
     assert has(snap("inset")[:200, 600:], (255, 64, 64))
     yield press("b", lambda: stage.boxes)
     assert has(snap("boxes")[:250, :500], (64, 242, 89))

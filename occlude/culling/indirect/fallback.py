@@ -1,23 +1,25 @@
 """The objects that the GPU cannot draw by itself: blended meshes, callables and volumes."""
 
+from ...drawing.gpu_scene import GpuScene
 from ...gl.context import Context
 from ...options import Options
-from ...scene.objects import ObjectTable
 from ...scene.style import Kind
 from ...spatial.bvh import OBJECTS, Bvh
 from ...spatial.types import Slots
 from ..engine import Frame
+from ..frustum import Frustum
+from ..prices import Prices
 from ..queries.engine import QueryEngine
 
 
 class QueryFallback:
     """Culls them with a query engine, over a BVH of their own that has the same slots."""
 
-    def __init__(self, context: Context, objects: ObjectTable, options: Options) -> None:
-        self._objects = objects
+    def __init__(self, context: Context, gpu_scene: GpuScene, options: Options) -> None:
+        self._objects = gpu_scene.objects
         self._version = 0
         self.bvh = Bvh()
-        self.engine = QueryEngine(context, self.bvh, options)
+        self.engine = QueryEngine(context, gpu_scene, self.bvh, options)
 
     def update(self) -> None:
         objects = self._objects
@@ -36,10 +38,14 @@ class QueryFallback:
         self.bvh.commit()
         self._version = whole.version
 
-    def draw(self, frame: Frame) -> None:
-        if len(self.bvh.roots) or self.engine.is_waiting:
-            self.engine.draw(frame)
+    def draw(self, frame: Frame, prices: Prices) -> bool:
+        """Returns whether there was anything to do."""
+        if not len(self.bvh.roots):
+            self.engine.skip_frame()
+            return False
+        self.engine.prices = prices
+        self.engine.draw(frame)
+        return True
 
-    def not_occluded(self) -> Slots:
-        self.bvh.reserve(self._objects.bvh.capacity)  # any slot may be asked about before the next frame
-        return self.bvh.leaves(self.engine.not_occluded())
+    def visible(self, frustum: Frustum) -> Slots:
+        return self.engine.visible(frustum)

@@ -1,158 +1,164 @@
-"""One view's buffers for the indirect engine, and the GL calls of its passes."""
+"""One view's buffers for the indirect engine, and the passes that work on them."""
 
 import struct
 from enum import IntEnum
-from typing import NamedTuple
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from ... import tuning
-from ...drawing.queue import DrawQueue
-from ...gl.buffers import new_buffer, patch, replace
+from ...drawing.commands import MultiDraw
+from ...drawing.kinds import DrawnKinds
+from ...drawing.meshes import MeshDrawer
+from ...gl.buffers import new_buffer, replace
 from ...gl.compute import barrier, bind_storage, dispatch
 from ...gl.context import Context
 from ...gl.draws import draw_strip_command
 from ...gl.vertex_arrays import VertexArray
 from ...scene.style import Kind
-from ...spatial.types import Integers, Slots
-from ..frustum import GIRTH, Frustum
-from ..padding import padded
-from .scene import IndirectScene
+from ...spatial import sah
+from ...spatial.types import Slots
+from ...spatial.view import View
+from ..frustum import Frustum
+from .programs import IndirectPrograms
+from .scene import WORD_BITS, IndirectScene
 
+# The header of the Work block in work.glsl, in words.
+OBJECTS_WORD, TRIANGLES_WORD, BOXES_WORD = 4, 5, 6
 HEADER_WORDS = 8
 _TEST = np.dtype({"names": ["low", "high"], "formats": ["3f4", "3f4"], "offsets": [0, 16], "itemsize": 32})
-_uint = struct.Struct("I").pack
+_pass_info = struct.Struct("4I").pack
+_float = struct.Struct("f").pack
 
 
 class Stage(IntEnum):
-    """As in traverse.comp."""
+    """What a traversal does with the boxes that have just passed. The numbers are those of traverse.comp."""
 
-    START = 0
-    REFINE = 1
-    LEAVES = 2
-    FINISH = 3
+    FIRST = 0  # begins the frame, and then is like START
+    START = 1  # goes from the roots down to what was visible in the last frame, and lists the nodes around that
+    REFINE = 2  # lists their descendants a few levels down
+    LEAVES = 3  # lists all leaves below them
+    FINISH = 4  # lists nothing more
 
 
-class Results(NamedTuple):
-    """What a frame drew."""
+class Results:
+    """What a frame drew, from the start of its working memory."""
 
-    objects: int
-    triangles: int
-    boxes: int
-    visible: Slots
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self.objects, self.triangles, self.boxes = struct.unpack_from("3I", data, 4 * OBJECTS_WORD)
+
+    @cached_property
+    def visible(self) -> Slots:
+        words = np.frombuffer(self._data, np.uint32, offset=4 * HEADER_WORDS)
+        used = words.nonzero()[0]
+        word, bit = np.unpackbits(words[used].view(np.uint8), bitorder="little").reshape(-1, WORD_BITS).nonzero()
+        return used[word] * WORD_BITS + bit
 
 
 class Passes:
-    """One view's working memory on the GPU, and the passes that use it."""
+    """One view's working memory on the GPU. No buffer changes its size unless the scene grows."""
 
-    def __init__(self, context: Context, scene: IndirectScene) -> None:
+    def __init__(self, context: Context, programs: IndirectPrograms, scene: IndirectScene) -> None:
         self._context = context
+        self._programs = programs
         self._scene = scene
-        self.work, self._frame, self._tests, self._draws = (new_buffer(context) for _ in range(4))
-        self.result_words = 0  # at the start of `work`: the header, then a bit for each visible slot
+        self.work, self._listed, self._tests, self._draws = (new_buffer(context) for _ in range(4))
+        self.result_bytes = 0  # at the start of `work`: the header, then a bit for each visible slot
         self._capacity = self._word_room = 0
-        self._ranked_at: tuple[int, ...] = ()
-        self._offsets: dict[str, int] = {}
+        self._offsets: list[int] = []
+        self._made_for: tuple[object, ...] = ()
+        self._shown_draws: list[MultiDraw] = []
         self._uniforms: dict[str, bytes] = {}
+        self._stamp = 0
         self._vertex_array = VertexArray(context)
         self._vertex_array.add_attributes(self._tests, _TEST, per_instance=True)
 
-    def begin_frame(self, frustum: Frustum, queue: DrawQueue, frame: int) -> bool:
-        """Returns whether what earlier frames saw has been lost."""
+    def begin_frame(self, frustum: Frustum, kinds: DrawnKinds, stamp: int) -> bool:
+        """`stamp` is one more than the last frame's if that frame may predict this one. Returns whether it can."""
         scene = self._scene
-        objects = self._scene.gpu_scene.objects
-        is_new = scene.capacity != self._capacity or scene.word_count > self._word_room
-        if is_new:
+        is_kept = scene.capacity == self._capacity and scene.word_count <= self._word_room
+        if not is_kept:
             self._allocate()
-        if scene.ranked_at != self._ranked_at:
-            self._ranked_at = scene.ranked_at
-            self._draws.orphan(scene.commands.nbytes + 4 * scene.slot_count)
-            self._draws.write(scene.commands)
-        header = np.zeros(self.result_words, np.uint32)
-        header[0] = 14  # vertices in a box's strip
-        patch(self._context, self.work, 0, header)
-        ranges = np.where((queue.kinds == Kind.MESH)[:, None], objects.ranges[: len(queue.kinds)], np.float32(0))
-        rows = np.zeros((19, 8), np.float32)
-        rows[:, :7] = np.concatenate([frustum.rows[:GIRTH], padded(np.eye(6, 7), frustum.padding)])
-        parts = (rows, np.append(frustum.view.origin, 0), ranges, objects.bvh.roots.astype(np.int32).repeat(2))
-        replace(self._frame, np.concatenate([part.ravel().view(np.uint8) for part in parts]))
-        numbers = self._offsets | {
-            "frame": frame,
-            "slot_count": scene.slot_count,
-            "word_count": scene.word_count,
-            "batch_count": len(scene.commands),
-            "roots_at": len(ranges),
-            "root_count": len(objects.bvh.roots),
-        }
-        self._uniforms = {name: _uint(value) for name, value in numbers.items()}
-        return is_new
+        made_for = scene.ranked_at, scene.gpu_scene.objects.bvh.membership_version, kinds, self._offsets
+        if made_for != self._made_for:
+            self._made_for = made_for
+            self._follow_scene(kinds)
+        self._stamp = stamp
+        self._uniforms["frustum"] = frustum.for_shaders()
+        self._uniforms["box_matrix"] = frustum.box_matrix.astype(np.float32).tobytes()
+        return is_kept
 
-    def traverse(self, stage: Stage, queue: DrawQueue, depth_limit: float) -> None:
-        context = self._context
-        scene = self._scene
-        self._bind()
+    def traverse(self, stage: Stage, depth_limit: float, meshes: MeshDrawer | None) -> None:
+        """Acts on the last test, and lists the boxes for the next. With `meshes`, it draws what has been found."""
+        context, scene = self._context, self._scene
+        if stage <= Stage.START:
+            self._bind()
+            barrier(context)  # it overwrites what the last draws may still be reading
         scene.gpu_scene.records.texture.bind()
-        # A wall that one round finds hides what the next would let through, if it is drawn in between.
-        is_cheap = len(scene.multi_draws) <= tuning.FEW_STATES and len(scene.commands) <= tuning.FEW_BATCHES
-        drawing = is_cheap or stage in (Stage.START, Stage.FINISH)
-        step = {"stage": _uint(stage), "drawing": _uint(drawing), "depth_limit": struct.pack("f", depth_limit)}
-        scene.traverse.use(self._uniforms | step)
-        if stage == Stage.START:  # it overwrites what the last draws may still be reading
-            barrier(context)
+        self._uniforms["pass_info"] = _pass_info(stage, meshes is not None, self._stamp, 0)
+        self._uniforms["depth_limit"] = _float(depth_limit)
+        self._programs.traverse.use(self._uniforms)
         dispatch(context)
         barrier(context)
-        if drawing:
-            shown = [each for each in scene.multi_draws if queue.kinds[each.state] == Kind.MESH]
-            queue.meshes.draw_written(self._draws, shown)
+        if meshes:
+            meshes.draw_written(self._draws, self._shown_draws)
 
-    def test(self, frustum: Frustum) -> None:
-        """Rasterises the boxes that the last step listed, and flags those that pass."""
-        self._bind()
-        self._context.raster.for_boxes(frustum.view)
-        self._scene.flag.use(self._uniforms | {"box_matrix": frustum.box_matrix.astype(np.float32).tobytes()})
+    def test(self, view: View, after_host: bool) -> None:
+        """Rasterises the boxes that the last traversal listed, and flags those that pass."""
+        if after_host:
+            self._bind()
+        self._context.raster.for_boxes(view)
+        self._programs.flag.use(self._uniforms)
         self._vertex_array.bind()
         draw_strip_command(self._context, self.work)
         barrier(self._context)
 
     def read_results(self) -> Results:
         """It waits for the GPU."""
-        return parse_results(np.frombuffer(self.work.read(4 * self.result_words), np.uint32))
+        return Results(self.work.read(self.result_bytes))
 
     def release(self) -> None:
-        for part in (self._vertex_array, self.work, self._frame, self._tests, self._draws):
+        for part in (self._vertex_array, self.work, self._listed, self._tests, self._draws):
             part.release()
 
     def _bind(self) -> None:
         scene = self._scene
-        buffers = self.work, scene.boxes, scene.children, scene.ranks, self._frame, self._tests, self._draws
+        buffers = self.work, scene.boxes, scene.children, scene.ranks, self._listed, self._tests, self._draws
         bind_storage(self._context, buffers)
+
+    def _follow_scene(self, kinds: DrawnKinds) -> None:
+        scene = self._scene
+        objects = scene.gpu_scene.objects
+        replace(self._draws, scene.commands, room=scene.commands.nbytes + 4 * scene.slot_count)
+        is_drawn = kinds.by_state == Kind.MESH
+        self._shown_draws = [each for each in scene.multi_draws if is_drawn[each.state]]
+        distances = np.where(is_drawn[:, None], objects.ranges[: len(is_drawn)], np.float32(0))
+        roots = objects.bvh.roots.astype(np.int32)
+        replace(self._listed, np.concatenate([distances.view(np.int32).ravel(), roots.repeat(2)]))
+        counts = [scene.slot_count, scene.word_count, len(scene.commands), len(distances), len(roots), 0]
+        self._uniforms["sizes"] = struct.pack("16I", *self._offsets, *counts)
 
     def _allocate(self) -> None:
         self._capacity = capacity = self._scene.capacity
-        self._word_room = max(2 * self._scene.word_count, capacity // 16)
-        most_tests = min(tuning.MOST_INDIRECT_TESTS, 2 * capacity)
-        queue_size = 4 * capacity
-        sizes = {
-            "visible_at": capacity // 32 + 1,
-            "seen_at": 2 * capacity,
-            "fresh_at": self._word_room,
-            "passed_at": most_tests,
-            "sums_at": self._word_room,  # from here on, all is written before it is read
-            "parents_at": 2 * capacity,
-            "queues_at": 2 * queue_size,
+        self._word_room = max(2 * self._scene.word_count, 2 * capacity // WORD_BITS)
+        node_count = 2 * capacity
+        most_tests = min(tuning.MOST_INDIRECT_TESTS, node_count)
+        queue_size = sah.WIDTH * capacity
+        words = {  # in the order of `sizes` in work.glsl
+            "visible": capacity // WORD_BITS + 1,
+            "seen": node_count,
+            "fresh": self._word_room,
+            "passed": most_tests,
+            "sums": self._word_room,  # from here on, all is written before it is read
+            "parents": node_count,
+            "queues": 2 * queue_size,
         }
-        starts = np.cumsum([HEADER_WORDS, *sizes.values()]).tolist()
-        self._offsets = dict(zip(sizes, starts, strict=False))
-        self._offsets |= {"node_count": 2 * capacity, "queue_size": queue_size, "most_tests": most_tests}
-        self.result_words = self._offsets["seen_at"]
-        self.work.orphan(4 * starts[-1])
-        self.work.clear(4 * self._offsets["sums_at"])
-        self._tests.orphan(32 * most_tests)
-
-
-def parse_results(words: Integers) -> Results:
-    bits = words[HEADER_WORDS:]
-    used = bits.nonzero()[0]
-    word, bit = np.unpackbits(bits[used].view(np.uint8), bitorder="little").reshape(-1, 32).nonzero()
-    objects, triangles, boxes = words[4:7].tolist()
-    return Results(objects, triangles, boxes, used[word] * 32 + bit)
+        *starts, end = accumulate(words.values(), initial=HEADER_WORDS)
+        start_of = dict(zip(words, starts, strict=True))
+        self._offsets = [*starts, node_count, queue_size, most_tests]
+        self.result_bytes = 4 * start_of["seen"]
+        self.work.orphan(4 * end)
+        self.work.clear(4 * start_of["sums"])
+        self._tests.orphan(_TEST.itemsize * most_tests)

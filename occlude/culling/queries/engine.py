@@ -1,226 +1,217 @@
-"""The query engine: hardware occlusion queries over the hierarchy, polled or else predicated."""
+"""The query engine. It is made for answers that come late: the GPU applies them, and the CPU only learns from them."""
 
-from collections import deque
-from time import perf_counter
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ... import tuning
-from ...drawing.boxes import BoxDrawer
+from ...drawing.gpu_scene import GpuScene
 from ...drawing.predicates import Predicates, Undecided
+from ...drawing.queue import DrawQueue
+from ...drawing.recording import Recording
 from ...gl.context import Context
-from ...gl.ring import QueryBatch, Ring
-from ...gl.target import host_is_querying
+from ...gl.ring import QueryBatch
 from ...options import Options
 from ...spatial.arrays import NOTHING
 from ...spatial.bvh import Bvh
-from ...spatial.types import Floats, Integers, Mask, NodeIds, Slots
-from ...stats import FrameStats
-from ..engine import Engine, Frame, NodesByState, NodeState
-from ..frustum import NO_HITS, Frustum
+from ...spatial.types import Boxes, Integers, Mask, NodeIds, Slots
+from ..box_tests import BoxTests
+from ..engine import Frame, NodesByState, NodeState, OcclusionEngine
+from ..frustum import Frustum
 from ..walk import objects_in_frustum
-from .backoff import MUCH, SAMPLES, Backoff
-from .lag import Lag
-from .planner import FIRST_WAVE, Planner, Tests
-
-MOST_ROUNDS = 32
-RETRY_PERIOD = 16  # frames between looks at whether answers have become prompt again
-REVIEW_PERIOD = 4  # and at whether testing still pays
+from .grouping import Wave
+from .lag import Lag, with_grown_boxes
+from .plan import Plan
+from .planner import Planner
+from .probes import NO_PROBES, ProbeBoxes
 
 
 class _Question(NamedTuple):
-    """What a batch of queries asked. Without `tests` it is a sample, taken while testing had backed off."""
+    """What a batch of queries asked. The probes come last, with a query each."""
 
     nodes: NodeIds
+    counts: Integers  # of nodes, for each query that is not a probe
+    probes: NodeIds
     frustum: Frustum
-    tests: Tests | None
-    sample_costs: Floats | None = None
+    frame: int
 
 
-class QueryEngine(Engine):
+class QueryEngine(OcclusionEngine):
     """Its steps are those of docs/design.md, in order."""
 
-    def __init__(self, context: Context, bvh: Bvh, options: Options) -> None:
+    name = "queries"
+
+    def __init__(self, context: Context, gpu_scene: GpuScene, bvh: Bvh, options: Options) -> None:
         super().__init__(bvh)
         self._context = context
-        self._boxes = context.shared.acquire(BoxDrawer, lambda: BoxDrawer(context))
-        self._ring: Ring[_Question] = Ring(context, options.ring_size)
-        self._unsettled: deque[Predicates] = deque()  # one for each batch in flight
+        self._tests: BoxTests[_Question] = BoxTests(context, options.ring_size)
+        self._predicates: dict[QueryBatch[_Question], Predicates] = {}  # of the batches in flight
         self._planner = Planner(bvh)
-        self._lag = Lag(self._planner.front) if options.lagged else None
-        self._backoff: Backoff | None = None
-        self._predicated = [NOTHING]  # in the latest frame
+        self._front = self._planner.front
+        self._lag = Lag(bvh, self._front) if options.lagged else None
+        self._plan: Plan | None = None
+        self._new_recording = partial(Recording, context, gpu_scene)
+        self._visible_draws = self._new_recording()
+        self._wave_draws: list[Recording] = []  # there may be more than the plan has waves
+        self._calls_per_group = 1.0
 
     def draw(self, frame: Frame) -> None:
-        front = self._planner.front
-        ring = self._ring
-        frame.begin_phase("harvest")
-        front.follow_hierarchy()
-        self._apply(ring.begin_frame())
-        is_cut = frame.motion.is_cut(tuning.CUT_PARALLAX * self._planner.typical_depth)
-        if is_cut or front.is_watched or not self._draw_untested(frame):
-            front.begin_frame(after_pause=bool(self._backoff))
-            if is_cut or (self._backoff and self._backoff.hidden_share > MUCH):
-                front.forget()
-            self._backoff = None
-            self._draw_tested(frame)
-        frame.stats.frames_in_flight = ring.frames_in_flight
-        frame.stats.latency = ring.latency
+        self._harvest()
+        frame = self._follow_camera(frame)
+        plan, tested = self._keep_or_replace_plan(frame)
+        frame.begin_phase("draw")
+        if tested is None:  # a box lies so exactly on a plane that rounding has judged it in two ways
+            frame.queue.draw(super().visible(frame.frustum))
+            return
+        self._draw_visible(frame)
+        frame.begin_phase("test")
+        self._test_and_draw_waves(frame, plan, tested)
+        self._tests.ring.send()
+        frame.stats.frames_in_flight = self._tests.ring.frames_in_flight
+        frame.stats.latency = self._tests.ring.latency
 
     def poll(self) -> None:
-        self._apply(self._ring.poll())
+        self._apply(self._tests.ring.poll())
 
-    def _draw_untested(self, frame: Frame) -> bool:
-        """Returns False, with nothing drawn, unless testing has backed off and is to stay so."""
-        if (backoff := self._backoff) is None or self._planner.is_finding_hidden:
-            return False
-        seen = objects_in_frustum(self._bvh, self._bvh.roots, frame.frustum)
-        if not backoff.holds_for(seen):
-            return False
-        frame.begin_phase("draw")
-        frame.queue.draw(seen.nodes, seen.depth)
-        sample, costs = backoff.sample(seen, frame.frustum, lambda: self._queries_allowed() >= SAMPLES)
-        if len(sample):
-            frame.begin_phase("test")
-            self._query(_Question(sample, frame.frustum, None, costs), np.ones(len(sample), int), frame.stats)
-        return True
-
-    def _draw_tested(self, frame: Frame) -> None:
-        frustum, _, queue, stats, begin_phase = frame
-        planner = self._planner
-        allowed = self._queries_allowed()
-        self._predicated = [NOTHING]
-        last_query = stats.queries + allowed
-        if self._lag and planner.late:
-            self._lag.grow_boxes(frame, self._ring.latency, planner.typical_depth)
-        predicted, waiting = planner.survey(frustum)
-        if planner.front.frame % REVIEW_PERIOD == 0 and not planner.front.is_watched:
-            cost = planner.cost_if_nothing_hidden(predicted, waiting)
-            self._backoff = Backoff(self._bvh, cost) if cost else None  # from the next frame on
-        probes = planner.probes()[: allowed // 2]
-        begin_phase("draw")
-        queue.draw(predicted.nodes, predicted.depth)
-        self._context.flush()  # the GPU can start on the occluders while the tests are planned
-        begin_phase("test")
-        wave_size = FIRST_WAVE
-        for _ in range(MOST_ROUNDS):
-            room = last_query - stats.queries - len(probes)
-            if not len(waiting.nodes) or room < 1:
-                break
-            wave, waiting = planner.next_wave(waiting, wave_size, room)
-            # Probes go with the last wave, when there is most to hide behind.
-            now, probes = (NOTHING, probes) if len(waiting.nodes) else (probes, NOTHING)
-            tests = planner.tests(wave.nodes, now)
-            passed, again = self._poll_or_predicate(tests, self._issue(tests, frame), frame)
-            found = frustum.hits(self._bvh.leaves(passed), self._bvh.boxes) if len(passed) else NO_HITS
-            if len(again):
-                waiting = waiting.plus(planner.sight(again, frustum))
-            opened, waiting = planner.refine(waiting, frustum)
-            queue.draw(*found.plus(opened)[:2])
-            wave_size = wave_size * 2 if planner.late else wave_size * 5 // 4
-        if len(waiting.nodes):  # out of queries or of rounds
-            planner.front.hidden_since[waiting.nodes] = 0
-            queue.draw(*objects_in_frustum(self._bvh, waiting.nodes, frustum)[:2])
-        if len(probes):
-            self._issue(planner.tests(NOTHING, probes), frame)
+    def skip_frame(self) -> None:
+        if self._plan or self.is_waiting:
+            self._plan = None
+            self._harvest()
+            self._front.forget()
 
     @property
     def is_waiting(self) -> bool:
-        return bool(self._ring.in_flight)
+        return bool(self._tests.ring.in_flight)
 
-    def not_occluded(self) -> NodeIds:
-        return super().not_occluded() if self._backoff else self._planner.front.not_occluded()
+    def visible(self, frustum: Frustum) -> Slots:
+        nodes = self._front.nodes()
+        return objects_in_frustum(self._bvh, nodes[~self._front.is_hidden(nodes)], frustum).nodes
 
     def states(self, frustum: Frustum) -> NodesByState:
-        if self._backoff:
-            return super().states(frustum)
-        front = self._planner.front
-        nodes = front.frontier()
-        in_flight = np.concatenate([NOTHING, *(batch.question.nodes for batch in self._ring.in_flight)])
+        front = self._front
+        nodes = front.nodes()
+        probed = np.concatenate([NOTHING, *(batch.question.probes for batch in self._tests.ring.in_flight)])
         tests: dict[NodeState, Mask] = {
             "outside the frustum": ~frustum.overlaps(self._bvh.boxes[nodes]),
-            "predicated": np.isin(nodes, np.concatenate(self._predicated)),
-            "occluded": front.hidden_since[nodes] > 0,
-            "in flight": np.isin(nodes, in_flight),
+            "occluded": front.is_hidden(nodes),
+            "predicated": ~front.is_open[nodes],
+            "in flight": np.isin(nodes, probed),
             "visible": np.ones(len(nodes), bool),
         }
         first_that_holds = np.argmax(list(tests.values()), axis=0)
         return {state: nodes[first_that_holds == index] for index, state in enumerate(tests)}
 
-    def watch(self, slots: Slots | int, in_bulk: bool = False) -> None:
-        self._planner.front.watch(slots, in_bulk)
-
     def release(self) -> None:
-        self._ring.release()
-        self._context.shared.release(BoxDrawer)
+        self._tests.release()
+        for draws in (self._visible_draws, *self._wave_draws):
+            draws.release()
 
-    def _queries_allowed(self) -> int:
-        return 0 if host_is_querying(self._context) else min(self._ring.spare, tuning.MOST_QUERIES_PER_FRAME)
+    def _harvest(self) -> None:
+        self._front.begin_frame()
+        self._apply(self._tests.ring.begin_frame())
 
-    def _query(self, question: _Question, counts: Integers, stats: FrameStats) -> Predicates:
-        frustum = question.frustum
-        corners = frustum.corners(self._bvh.boxes.take(question.nodes, axis=0))
-        with self._ring.issuing(len(counts), question) as batch:
-            self._boxes.query(frustum.view, frustum.box_matrix, corners, counts, batch.names)
-        self._unsettled.append(Predicates(batch, stats))
-        stats.queries += len(counts)
-        stats.boxes += len(corners)
-        return self._unsettled[-1]
+    def _follow_camera(self, frame: Frame) -> Frame:
+        """After a cut, what was learnt would only mislead. Under lagged gating, the frame's boxes grow."""
+        depth = self._planner.typical_depth
+        if frame.motion.is_cut(depth * (tuning.LAGGED_CUT_PARALLAX if self._lag else tuning.CUT_PARALLAX)):
+            self._front.forget()
+            self._plan = None
+        elif self._lag and (latency := self._tests.ring.latency):
+            return frame._replace(frustum=with_grown_boxes(frame.frustum, frame.motion, latency, depth))
+        return frame
 
-    def _issue(self, tests: Tests, frame: Frame) -> Predicates:
-        return self._query(_Question(tests.nodes, frame.frustum, tests), tests.counts, frame.stats)
+    def _keep_or_replace_plan(self, frame: Frame) -> tuple[Plan, Mask | None]:
+        """Returns the plan for this frame, and what `Plan.tested_in_frustum` says of it."""
+        plan = None if self._planner.wants_new_plan(frame.watchlist) else self._plan
+        tested = plan.tested_in_frustum(frame.frustum) if plan else None
+        if plan is None or tested is None:
+            self._plan = plan = self._planner.plan(frame.frustum, frame.motion, self.prices, self._calls_per_group)
+            tested = plan.tested_in_frustum(frame.frustum)
+            self._wave_draws += [self._new_recording() for _ in plan.waves[len(self._wave_draws) :]]
+            self._visible_draws.assign(self._bvh, plan.visible, np.zeros(len(plan.visible), np.intp))
+            for wave, draws in zip(plan.waves, self._wave_draws, strict=False):
+                draws.assign(self._bvh, wave.nodes, wave.group)
+        return plan, tested
 
-    def _poll_or_predicate(self, tests: Tests, predicates: Predicates, frame: Frame) -> tuple[NodeIds, NodeIds]:
-        """Returns the tested nodes that are to be drawn, and those that need another test. Without
-        an answer, it leaves them to the GPU."""
-        planner = self._planner
-        batch = predicates.batch
-        nodes = tests.nodes[tests.probes :]
-        queries = tests.query[tests.probes :]
-        if not planner.late or self._ring.frame % RETRY_PERIOD == 0:
-            started = perf_counter()
-            self._boxes.predicate_nothing(batch.names[-1])
-            frame.stats.predicate_ms += (perf_counter() - started) * 1e3
-            self.poll()
-            was_late = planner.late
-            planner.late = not batch.answered
-            if not planner.late:
-                return planner.follow_up(nodes[batch.results[queries]])
-            if not was_late:
-                return NOTHING, nodes  # they were grouped too boldly to be predicated
-        if self._lag:
-            doubtful = ~self._lag.trusted(nodes, frame.frustum)
-            nodes = nodes[doubtful]
-            queries = queries[doubtful]
-        if len(nodes):
-            self._predicated.append(nodes)
-            self._make_calls(frame.queue.draw_predicated(self._bvh, nodes, queries, predicates), predicates, frame)
-        return NOTHING, NOTHING
+    def _draw_visible(self, frame: Frame) -> None:
+        others = frame.queue.replay(self._visible_draws)
+        if len(others.slots):
+            self._context.flush()  # the GPU can start on the meshes while the host draws
+            hits = frame.frustum.hits(others.slots, self._bvh.boxes)
+            frame.queue.draw(hits.nodes, hits.depth)
 
-    def _make_calls(self, calls: Undecided, predicates: Predicates, frame: Frame) -> None:
-        """A call costs Python whatever the GPU decides, so it keeps looking for the answers."""
-        if not len(calls.slots):
+    def _test_and_draw_waves(self, frame: Frame, plan: Plan, tested: Mask) -> None:
+        probes = self._planner.probes.take(frame.frustum, frame.watchlist)
+        draw_calls, queries = frame.stats.draw_calls, frame.stats.queries
+        first = 0
+        for wave, draws in zip(plan.waves, self._wave_draws, strict=False):
+            own = slice(first, first + len(wave.nodes))
+            first = own.stop
+            # Probes go with the last wave, when there is most to hide behind.
+            is_last = wave is plan.waves[-1]
+            self._test_and_draw(frame, wave, draws, plan.boxes[own], tested[own], probes if is_last else NO_PROBES)
+        if not plan.waves:
+            self._issue(frame, NOTHING, plan.boxes[:0], NOTHING, probes)
+        if frame.stats.queries > queries:
+            self._calls_per_group = (frame.stats.draw_calls - draw_calls) / (frame.stats.queries - queries)
+
+    def _test_and_draw(
+        self, frame: Frame, wave: Wave, draws: Recording, world_boxes: Boxes, tested: Mask, probes: ProbeBoxes
+    ) -> None:
+        """One wave: a query for each group with a node in the frustum, and then its draws under that query."""
+        counts = np.add.reduceat(tested, wave.starts, dtype=np.intp)
+        groups = counts.nonzero()[0]
+        if len(groups) > self._tests.ring.spare:  # the GPU has stopped answering
+            self._front.drop_verdicts()
+            frame.queue.draw(objects_in_frustum(self._bvh, wave.nodes, frame.frustum).nodes)
             return
-        calls = calls.take(frame.frustum.overlaps(self._bvh.boxes[calls.slots]))
-        size = 16
+        batch = self._issue(frame, wave.nodes[tested], world_boxes.compress(tested, axis=0), counts[groups], probes)
+        if batch is None or not len(groups):
+            return
+        self._predicates[batch] = predicates = Predicates(batch, groups, len(counts), frame.stats)
+        others = frame.queue.replay(draws, predicates)
+        if len(others.slots):
+            self._tests.ring.send()  # their answers are worth having in this frame
+            others = others.take(frame.frustum.overlaps(self._bvh.boxes[others.slots]) & (counts[others.groups] > 0))
+            if self._lag and self._tests.ring.latency:
+                others = others.take(self._lag.may_show(others, wave, tested, frame.frustum))
+            self._make_calls(frame.queue, frame.queue.hold_back_transparent(others, predicates), predicates)
+
+    def _issue(
+        self, frame: Frame, nodes: NodeIds, world_boxes: Boxes, counts: Integers, probes: ProbeBoxes
+    ) -> QueryBatch[_Question] | None:
+        if len(counts) + len(probes.nodes) > self._tests.ring.spare:
+            probes = NO_PROBES
+        question = _Question(nodes, counts, probes.nodes, frame.frustum, self._front.frame)
+        if len(probes.nodes):
+            world_boxes = np.concatenate([world_boxes, probes.boxes])
+            counts = np.concatenate([counts, np.ones(len(probes.nodes), np.intp)])
+        return frame.test(self._tests, world_boxes, counts, question) if len(counts) else None
+
+    def _make_calls(self, queue: DrawQueue, calls: Undecided, predicates: Predicates) -> None:
+        """A call costs Python whatever the GPU decides. So it makes a few at a time, and polls between."""
+        size = 1
         while len(calls.slots):
             self.poll()
             if predicates.batch.answered:
-                frame.queue.call(calls.slots[predicates.batch.results[calls.queries]])
+                queue.call(calls.slots[predicates.passed[calls.groups]])
                 return
-            frame.queue.call_predicated(calls.take(slice(size)), predicates)
+            queue.call_predicated(calls.take(slice(size)), predicates)
             calls = calls.take(slice(size, None))
-            size *= 2
+            size = min(size * tuning.CALL_GROWTH, tuning.MOST_CALLS_BETWEEN_POLLS)
 
     def _apply(self, answered: list[QueryBatch[_Question]]) -> None:
         """The one place where answers take effect."""
         for batch in answered:
-            self._unsettled.popleft().settle()
-            question = batch.question
-            if batch.kept and question.tests:
-                self._planner.learn(question.tests, batch.results)
-                if self._lag:
-                    self._lag.note_answer(question.frustum)
-            elif batch.kept and self._backoff and question.sample_costs is not None:
-                self._backoff.learn(question.sample_costs, batch.results)
+            if predicates := self._predicates.pop(batch, None):
+                predicates.settle()
+            if not batch.kept:
+                continue
+            nodes, counts, probes, frustum, frame = batch.question
+            passed = batch.results[: len(counts)].repeat(counts)
+            self._planner.learn(nodes, passed, (counts == 1).repeat(counts), frame)
+            if len(failed := probes[~batch.results[len(counts) :]]):
+                self._planner.learn_from_probes(failed, frame)
+            if self._lag:
+                self._lag.note_answer(frustum)

@@ -1,6 +1,6 @@
-"""Decides what to draw outright, what to test and in which groups, and learns from the answers.
+"""Makes plans from the front, and says when a new one is worth its price. No GL here.
 
-No GL here, and nothing here bears on exactness: see `front`. Costs are in triangles.
+Nothing here bears on exactness: see `plan`.
 """
 
 import math
@@ -8,233 +8,168 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...spatial.arrays import NOTHING
-from ...spatial.bvh import COST, Bvh
-from ...spatial.types import Array, Floats, Integers, Mask, NodeIds
-from ..frustum import NO_HITS, Frustum, FrustumHits
+from ... import tuning
+from ...spatial import sah
+from ...spatial.arrays import highest, joined_columns
+from ...spatial.bvh import Bvh, is_inner, is_leaf
+from ...spatial.types import Floats, Mask, NodeIds, Slots
+from ..frustum import Frustum, FrustumHits
+from ..motion import CameraMotion
+from ..prices import Prices, assumed_prices
+from ..watchlist import Watchlist
 from .front import Front
-from .prices import QUERY_COST, ROUND_COST
-from .probes import Prober
-
-LEAK_FLOOR = 100 * QUERY_COST  # no node need be split below this
-MOST_PIECES = 200  # nor below this part of all that is tested
-# When answers are late, an untested node is split ahead of them if this much is at stake.
-BLIND_SPLIT_STAKE, MOST_BLIND_NODES = 30 * QUERY_COST, 768
-FIRST_WAVE = 64  # untested nodes
-OCCLUDERS_FIRST_STAKE = 6 * ROUND_COST
-SEEDS_PROBED = 3  # frames after a cold one, by which its guesses have had their probes
-MATURE = 64  # frames hidden, beyond which a node is no less likely to appear
-NEGLIGIBLE, FEW_HIDDEN = 0.02, 16  # hidden cost, as a share of what is drawn; and hidden nodes
+from .grouping import Wave, group, split_into_waves
+from .plan import Plan
+from .probes import Probes
 
 
-class Caution(NamedTuple):
-    # Smaller nodes take more queries, and larger ones let more through when they pass. In a larger
-    # view more of them pass, so the best size grows more slowly than the square root of its cost.
-    node_size: float
-    first_chance: float  # assumed for a node to appear in the frame after it was found hidden
-    largest_stake: float  # what a group's passing can cost for each of its nodes
+class _Draft(NamedTuple):
+    """A plan in the making."""
 
-
-# With a prompt answer, a group that passes is looked at more closely. With a late one it is drawn.
-PROMPT = Caution(180, 0.03, 4 * QUERY_COST)
-LATE = Caution(20, 0.12, np.inf)
-
-
-class Tests(NamedTuple):
-    """A batch of queries. The probes come first, and only ask whether an open node could close.
-    The rest decide about draws."""
-
-    nodes: NodeIds  # in the order of their queries
-    query: Integers  # for each node
-    counts: Integers  # nodes per query
-    probes: int  # how many of the nodes are probes
-    frame: int
+    guard: Frustum
+    visible: list[Slots]
+    skipped: list[NodeIds]
 
 
 class Planner:
+    """Weighs everything in seconds, by the prices that were measured on this machine."""
+
     def __init__(self, bvh: Bvh) -> None:
         self._bvh = bvh
         self.front = Front(bvh)
-        self._prober = Prober(self.front)
-        self.late = False  # whether answers have been missing their frame
-        self.typical_depth = np.inf
-        self._at_stake = 0.0  # the cost of the closed nodes in view
-        self._blind_splits_left = 0
-        self._cold_at = self._probed_at = 0
-        self._open_in_view = NO_HITS
+        self.probes = Probes(bvh, self.front)
+        self.typical_depth = math.inf
+        self._prices = assumed_prices()
+        self._query_price = 0.0  # of a group: its query, its answer and its predicate
+        self._planned_at = 0
+        self._waste_per_frame = 0.0  # what a new plan would save
+        self._wasted = 0.0
 
-    @property
-    def _caution(self) -> Caution:
-        return LATE if self.late else PROMPT
+    def wants_new_plan(self, watchlist: Watchlist) -> bool:
+        """Call it once a frame. A plan is kept until it has wasted as much as a new one costs."""
+        self._wasted += self._waste_per_frame
+        age = self.front.frame - self._planned_at
+        # A game that asks what is visible wants to know which of a group's nodes it was that passed.
+        patience = 0 if watchlist.is_active else tuning.PLAN_SECONDS
+        return self._wasted > patience or age >= (tuning.LONGEST_OUTDATED_PLAN if self._wasted else tuning.LONGEST_PLAN)
 
-    @property
-    def _leak_limit(self) -> float:
-        return max(
-            LEAK_FLOOR,
-            self._at_stake / MOST_PIECES,
-            self._caution.node_size * QUERY_COST * math.cbrt(self._at_stake / QUERY_COST),
+    def learn(self, nodes: NodeIds, passed: Mask, is_alone: Mask, frame: int) -> None:
+        news = self.front.learn(nodes, passed, is_alone, frame)
+        self._waste_per_frame += (len(news.hidden) + len(news.opened)) * self._query_price
+        if len(news.opened) or len(news.doubtful):
+            drawn_whole = np.concatenate([news.doubtful, news.opened[is_inner(news.opened)]])
+            self._waste_per_frame += self._seconds(drawn_whole).sum()
+
+    def learn_from_probes(self, failed: NodeIds, frame: int) -> None:
+        closed = self.front.learn_from_probes(failed, frame)
+        self.probes.note_closed(closed)
+        self._waste_per_frame += self._seconds(closed[is_leaf(closed)]).sum() + len(closed) * self._query_price
+
+    def plan(self, frustum: Frustum, motion: CameraMotion, prices: Prices, calls_per_group: float) -> Plan:
+        """`calls_per_group` is how many draw calls a group has been taking."""
+        bvh, front = self._bvh, self.front
+        self._prices = prices
+        self._query_price = prices.query * (tuning.GROUP_PRICE + tuning.DRAW_CALL_PRICE * calls_per_group)
+        self._planned_at = front.frame
+        self._waste_per_frame = self._wasted = 0.0
+        guard = self._guard(frustum, motion)
+
+        members = front.members()
+        hits, in_guard = guard.measure(members, bvh.boxes)
+        if front.note_view(members, in_guard):
+            members = front.members()
+            hits, in_guard = guard.measure(members, bvh.boxes)
+        is_open = front.is_open[members]
+        is_passed_through = is_open & is_inner(members)
+        draft = _Draft(
+            guard, [members[in_guard & is_open & ~is_passed_through]], [members[~in_guard & ~is_passed_through]]
         )
+        closed = hits.take((in_guard & ~is_open).nonzero()[0])
 
-    @property
-    def is_finding_hidden(self) -> bool:
-        return self._prober.found_lately > 0
+        at_stake = float(self._seconds(closed.nodes).sum())
+        largest = self._largest_node(at_stake)
+        if not len(draft.visible[0]):
+            closed = self._seed(closed, draft)
+        closed = self._refine(closed, draft, largest)
+        visible = np.concatenate(draft.visible)
+        self._line_up_probes(visible, members[in_guard & is_passed_through], guard, largest)
+        self.typical_depth = hits.take(in_guard).plus(closed).typical_depth
+        return Plan(bvh, visible, self._waves(closed, at_stake), np.concatenate(draft.skipped))
 
-    def survey(self, view: Frustum) -> tuple[FrustumHits, FrustumHits]:
-        """The leaves to draw outright, and the nodes to test."""
-        front = self.front
-        seen = self.sight(front.members(), view)
-        is_open = front.is_open[seen.nodes]
-        self._open_in_view = seen.take(is_open & ~seen.touching)
-        predicted = seen.take(is_open & (seen.nodes > 0))
-        closed = seen.take(~is_open)
-        self._at_stake = float(self._bvh.load[closed.nodes, COST].sum())
-        untested = len(closed.nodes) - np.count_nonzero(front.hidden_since[closed.nodes])
-        self._blind_splits_left = max(MOST_BLIND_NODES - int(untested), 0) // 3
-        opened, closed = self.refine(closed, view)
-        if not len(predicted.nodes):
-            self._cold_at = front.frame
-            opened, closed = self._seed(opened, closed, view)
-            self._prober.note_guesses(opened.nodes)
-        if front.frame % 8 == 1 or self._cold_at == front.frame:
-            depth = np.concatenate([predicted.depth, closed.depth])
-            depth = np.sort(depth[depth > 0])
-            self.typical_depth = float(depth[len(depth) // 2]) if len(depth) else np.inf
-        return predicted.plus(opened), closed
+    def _seconds(self, nodes: NodeIds) -> Floats:
+        return self._prices.of(self._bvh.load.take(nodes, axis=0))
 
-    def cost_if_nothing_hidden(self, predicted: FrustumHits, closed: FrustumHits) -> float:
-        """The cost of all in view, if tests have shown that they save next to none of it. Otherwise 0."""
-        if self._probed_at < self._cold_at + SEEDS_PROBED or self.is_finding_hidden:
-            return 0.0
-        drawn = self._bvh.load[predicted.nodes, COST].sum()
-        costs = self._bvh.load[closed.nodes, COST]
-        hidden = costs[self.front.hidden_since[closed.nodes] > 0]
-        tested = costs.sum()
-        # A few hidden nodes are cheap to test, and one may be an enemy, or a callable that is dearer than it seems.
-        pays = 0 < len(hidden) <= FEW_HIDDEN or hidden.sum() >= NEGLIGIBLE * drawn
-        return 0.0 if pays or tested > drawn / 2 else float(drawn + tested)
+    def _guard(self, frustum: Frustum, motion: CameraMotion) -> Frustum:
+        """The frustum, widened by how far the camera may go while the plan is kept."""
+        step = min(motion.step, motion.speed)  # a cut says nothing about the next step
+        angle = min(tuning.LEAST_GUARD_ANGLE + motion.turn * tuning.GUARD_FRAMES, tuning.MOST_GUARD_ANGLE)
+        return frustum.widened(step * tuning.GUARD_FRAMES, angle)
 
-    def sight(self, nodes: NodeIds, view: Frustum) -> FrustumHits:
-        seen = view.hits(nodes, self._bvh.boxes)
-        self.front.note_in_view(seen.nodes)
-        return seen
+    def _largest_node(self, at_stake: float) -> float:
+        """The price from which a closed node is split although it is hidden.
 
-    def refine(
-        self, closed: FrustumHits, view: Frustum, chosen: Array | bool = False
-    ) -> tuple[FrustumHits, FrustumHits]:
-        """Opens the `chosen`, and what cannot or should not be tested whole. Returns the leaves that
-        this opened, and the nodes that remain closed."""
-        opened = kept = NO_HITS
-        while len(nodes := closed.nodes):
-            cost = self._bvh.load[nodes, COST]
-            split = cost > self._leak_limit
-            if self.late:
-                split |= self._worth_a_blind_split(closed, cost)
-            split = split & (nodes < 0) | closed.touching | chosen
-            chosen = False
-            if not len(parents := nodes[split]):
-                break
-            opened = opened.plus(closed.take(split & (nodes > 0)))
-            kept = kept.plus(closed.take(~split))
-            self.front.open(parents)
-            closed = self.sight(self._bvh.below(parents), view)
-        return opened, kept.plus(closed)
-
-    def next_wave(self, closed: FrustumHits, size: int, room: int) -> tuple[FrustumHits, FrustumHits]:
-        """The nearest nodes, with about `size` untested ones among them, and the rest.
-
-        No node takes more than one query, so a wave of at most `room` nodes always fits.
+        Smaller nodes take more boxes and queries, and larger ones let more through when they pass. In
+        a larger view more of them pass, so the best size grows more slowly than the view's square root.
         """
-        rest = NO_HITS
-        if self.late and self._at_stake > OCCLUDERS_FIRST_STAKE:
-            # A new line of sight would pass every box along it, unless the wall that ends it is drawn first.
-            occludes = self._bvh.are_occluders(closed.nodes)
-            if occludes.any():
-                closed, rest = closed.take(occludes), closed.take(~occludes)
-        untested = self.front.hidden_since[closed.nodes] == 0
-        if np.count_nonzero(untested) <= size * 3 // 2 and len(untested) <= room:
-            return closed, rest
-        order = closed.depth.argsort()
-        count = min(int(untested[order].cumsum().searchsorted(size, "right")), room)
-        return closed.take(order[:count]), closed.take(order[count:]).plus(rest)
+        query = self._query_price
+        return max(tuning.NODE_SIZE * query * math.cbrt(at_stake / query), at_stake / tuning.MOST_PIECES)
 
-    def probes(self) -> NodeIds:
-        """The open nodes to test this frame."""
-        return self._prober.choose(self._open_in_view, self._leak_limit)
+    def _line_up_probes(self, leaves: Slots, inner: NodeIds, guard: Frustum, largest: float) -> None:
+        """An inner node is probed only if it is small enough to stay closed, and no child is open."""
+        children = self._bvh.children(inner)
+        has_open_child = (self.front.is_open[children] & (children != 0)).any(axis=1)
+        inner = inner[~has_open_child & (self._seconds(inner) <= largest)]
+        candidates = guard.hits(np.concatenate([leaves, inner]), self._bvh.boxes)
+        candidates = candidates.take(~candidates.touching)
+        self.probes.line_up(candidates, self._seconds(candidates.nodes) / self._query_price)
 
-    def tests(self, nodes: NodeIds, probes: NodeIds) -> Tests:
-        """Groups nodes so that a query saved is worth the risk of the whole group passing.
-
-        A group wastes about (sum of chances) x (sum of costs). For alike nodes that is the square
-        of the sum of sqrt(chance x cost), which makes the latter a weight that can be added up.
-        """
+    def _refine(self, closed: FrustumHits, draft: _Draft, largest: float) -> FrustumHits:
+        """Opens what cannot or should not be tested whole, and returns the nodes that stay closed."""
         front = self.front
-        (_, first_chance, largest_stake) = self._caution
-        since = front.hidden_since[nodes]
-        if not since.any():  # only a query of its own can show that a node is the visible one
-            count = len(probes) + len(nodes)
-            return Tests(
-                np.concatenate([probes, nodes]), np.arange(count), np.ones(count, int), len(probes), front.frame
-            )
-        age = np.minimum(front.frame + 1 - since, MATURE)
-        stake = np.minimum(self._bvh.load[nodes, COST], largest_stake)
-        weight = np.sqrt(stake * (first_chance / QUERY_COST) / age)
-        kind = np.log2(age * stake).astype(np.int64) >> 1
-        alone = ((since == 0) | (weight >= 1)).nonzero()[0]
-        weight[alone] = 1
-        kind[alone] = -1
-        order = ((kind << 32) + self._bvh.start[nodes]).argsort()
-        query = np.concatenate([[0], np.ones(len(probes)), weight[order]])[:-1].cumsum().astype(np.intp)
-        return Tests(np.concatenate([probes, nodes[order]]), query, np.bincount(query), len(probes), front.frame)
+        kept: list[FrustumHits] = []
+        unknown = int(np.count_nonzero(~front.is_hidden(closed.nodes)))
+        splits_left = max(tuning.MOST_UNKNOWN_NODES - unknown, 0) // (sah.WIDTH - 1)
+        while True:
+            nodes = closed.nodes
+            seconds = self._seconds(nodes)
+            # An unknown node that is large on screen is likely to pass, and would let all inside it through.
+            risk = seconds * closed.on_screen * (is_inner(nodes) & ~front.is_hidden(nodes))
+            risky = highest(risk, tuning.RISKY_NODE * self._query_price, splits_left)
+            splits_left -= len(risky)
+            split = closed.touching | (is_inner(nodes) & (seconds > largest))
+            split[risky] = True
+            if not np.count_nonzero(split):
+                return FrustumHits(*joined_columns(*kept, closed))
+            kept.append(closed.take((~split).nonzero()[0]))
+            closed = self._open(nodes[split], draft, keep_verdict=~closed.touching[split])
 
-    def follow_up(self, passed: NodeIds) -> tuple[NodeIds, NodeIds]:
-        """Of nodes that have passed in this frame, those to draw, and what is worth a closer test."""
-        cost = self._bvh.load[passed, COST]
-        if cost.sum() > ROUND_COST:
-            is_open = self.front.is_open[passed]
-            closer = (cost > QUERY_COST) & ~(is_open & (passed > 0))
-            if cost @ closer > ROUND_COST:
-                return passed[~closer], np.concatenate(
-                    [passed[closer & ~is_open], self._bvh.below(passed[closer & is_open])]
-                )
-        return passed, NOTHING
-
-    def learn(self, tests: Tests, passed_queries: Mask) -> None:
-        front = self.front
-        self._probed_at = tests.frame if tests.probes else self._probed_at
-        passed = passed_queries[tests.query]
-        if tests.probes and len(gone := tests.nodes[: tests.probes][~passed[: tests.probes]]):
-            gone = gone[front.is_current(gone, tests.frame) & front.is_open[gone]]
-            front.close(gone)
-            front.hidden_since[gone] = tests.frame
-            self._prober.found_lately += len(gone)
-        news = ((passed | (front.hidden_since[tests.nodes] == 0)) & ~front.is_open[tests.nodes]).nonzero()[0]
-        if not len(news := news[front.is_current(tests.nodes[news], tests.frame)]):
-            return
-        front.hidden_since[tests.nodes[news]] = np.where(passed[news], 0, tests.frame)
-        if len(alone := news[(passed_queries & (tests.counts == 1))[tests.query[news]]]):
-            front.open(tests.nodes[alone])
-            self._prober.note_return(tests.nodes[alone])
-
-    def _worth_a_blind_split(self, closed: FrustumHits, cost: Floats) -> Mask:
-        """Of untested nodes, the large on screen are likely to pass, and would let all inside through."""
-        stake = cost * closed.on_screen * ((self.front.hidden_since[closed.nodes] == 0) & (closed.nodes < 0))
-        split = stake > BLIND_SPLIT_STAKE
-        if (count := int(np.count_nonzero(split))) > self._blind_splits_left:
-            count = self._blind_splits_left
-            split[stake.argsort()[: len(stake) - count]] = False
-        self._blind_splits_left -= count
-        return split
-
-    def _seed(self, opened: FrustumHits, closed: FrustumHits, view: Frustum) -> tuple[FrustumHits, FrustumHits]:
-        """With nothing drawn, every test would pass: open the nearest untested nodes instead."""
-        while (room := FIRST_WAVE // 2 - len(opened.nodes)) > 0:
-            untested = (self.front.hidden_since[closed.nodes] == 0).nonzero()[0]
-            if not len(untested):
+    def _seed(self, closed: FrustumHits, draft: _Draft) -> FrustumHits:
+        """With nothing drawn, every test would pass. So the nearest unknown leaves just open."""
+        while (room := tuning.SEEDS - sum(map(len, draft.visible))) > 0:
+            unknown = (~self.front.is_hidden(closed.nodes)).nonzero()[0]
+            nearest = unknown[closed.depth[unknown].argsort()[:room]]
+            if not len(nearest):
                 break
-            nearest = untested[closed.depth[untested].argsort()[:room]]
-            is_inner = closed.nodes[nearest] < 0
-            chosen = np.zeros(len(closed.nodes), bool)
-            chosen[nearest[is_inner][: FIRST_WAVE // 8] if is_inner.any() else nearest] = True
-            more, closed = self.refine(closed, view, chosen)
-            opened = opened.plus(more)
-        return opened, closed
+            inner = nearest[is_inner(closed.nodes[nearest])]
+            chosen = inner[: tuning.SEEDS // sah.WIDTH] if len(inner) else nearest
+            rest = closed.take(np.delete(np.arange(len(closed.nodes)), chosen))
+            closed = rest.plus(self._open(closed.nodes[chosen], draft))
+        return closed
+
+    def _open(self, nodes: NodeIds, draft: _Draft, keep_verdict: Mask | bool = False) -> FrustumHits:
+        """Returns their children that are within the guard."""
+        self.front.open(nodes, keep_verdict)
+        draft.visible.append(nodes[is_leaf(nodes)])
+        children = self._bvh.below(nodes)
+        hits, in_guard = draft.guard.measure(children, self._bvh.boxes)
+        draft.skipped.append(children[~in_guard])
+        return hits.take(in_guard.nonzero()[0])
+
+    def _waves(self, closed: FrustumHits, at_stake: float) -> list[Wave]:
+        bvh, front, nodes = self._bvh, self.front, closed.nodes
+        is_hidden = front.is_hidden(nodes)
+        age = (front.frame + 1 - front.hidden_since[nodes]) * is_hidden
+        stake = self._seconds(nodes) / self._query_price
+        parts = split_into_waves(bvh, closed, ~is_hidden, at_stake > tuning.OCCLUDERS_FIRST_SECONDS)
+        room = max(tuning.MOST_QUERIES_PER_FRAME // (len(parts) + 1), 1)
+        return [group(bvh, nodes[part], stake[part], age[part], room) for part in parts]

@@ -1,65 +1,72 @@
 """Chooses the open nodes to test, so that those which have become hidden can close. No GL here."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ...spatial.arrays import NOTHING
-from ...spatial.bvh import COST
-from ...spatial.types import Array, Integers, NodeIds
-from ..frustum import FrustumHits
+from ... import tuning
+from ...spatial.arrays import NOTHING, grown_in_middle, highest
+from ...spatial.bvh import Bvh, is_leaf
+from ...spatial.types import Boxes, Floats, Integers, NodeIds
+from ..frustum import Frustum, FrustumHits
+from ..watchlist import Watchlist
 from .front import Front
-from .prices import ROUND_COST
-
-FEWEST_PROBES, MOST_PROBES, PROBES_PER_FIND = 12, 512, 5
-SHORTEST_REST, LONGEST_REST = 3, 32  # frames between probes of one node
-BULK_PERIOD = 16  # the same, on average, while the game asks about all nodes at once
-FLICKER = 12  # frames; a node that is back this soon after its probe will not stay hidden next time either
-PATIENCE_COST, MOST_PATIENCE = 48_000, 48  # what may be spent on drawing it meanwhile, and for how many frames
 
 
-class Prober:
-    def __init__(self, front: Front) -> None:
+class ProbeBoxes(NamedTuple):
+    """Open nodes, and the boxes with which to test them."""
+
+    nodes: NodeIds
+    boxes: Boxes
+
+
+NO_PROBES = ProbeBoxes(NOTHING, np.zeros((0, 6)))
+
+
+class Probes:
+    """A probe is a query that decides about no draw. Few are made, unless they keep finding nodes hidden."""
+
+    def __init__(self, bvh: Bvh, front: Front) -> None:
+        self._bvh = bvh
         self._front = front
-        self._bvh = front.bvh
-        self.found_lately = 0
-        self._most_patience = 0
+        self._probed_at: Integers = np.zeros(2, np.int32)  # per node
+        self._candidates = self._open_leaves = NOTHING
+        self._rest: Floats = np.zeros(0)  # for each candidate, the frames between its probes
+        self._weight: Floats = np.zeros(0)
+        self._found_lately = 0
 
-    def choose(self, open_nodes: FrustumHits, largest: float) -> NodeIds:
-        """Few, unless they keep turning out hidden. No inner node that costs more than `largest` is to close."""
+    def line_up(self, candidates: FrustumHits, stake: Floats) -> None:
+        """Takes the open nodes that may close, with the price of drawing each, in queries."""
         front = self._front
-        nodes = open_nodes.nodes
-        in_turn = len(nodes) // BULK_PERIOD if front.frame < front.all_watched_until else 0
-        budget = min(FEWEST_PROBES + PROBES_PER_FIND * self.found_lately + in_turn, MOST_PROBES)
-        self.found_lately = self.found_lately * 2 // 3
-        self._most_patience = min(len(nodes) // 4, MOST_PATIENCE)  # among few, probes are plentiful
-        rested = front.frame - front.probed_at[nodes]
-        cost = self._bvh.load[nodes, COST]
+        if len(self._probed_at) < len(self._bvh.parent):
+            self._probed_at = grown_in_middle(self._probed_at, len(self._bvh.parent))
+        self._candidates = nodes = candidates.nodes
+        self._open_leaves = nodes[is_leaf(nodes)]
         # A box that fills the screen is dear to test, so the longer it has been open the longer it rests.
-        rest = np.minimum((front.frame - front.opened_at[nodes]) / 2, LONGEST_REST * open_nodes.on_screen)
-        due = rested >= np.maximum(rest, SHORTEST_REST)
-        if len(inner := (due & (nodes < 0)).nonzero()[0]):
-            children = self._bvh.children(nodes[inner]).T
-            unsettled = (front.in_view_at[children] == front.frame) & (front.hidden_since[children] == 0)
-            due[inner[unsettled.any(axis=0) | (cost[inner] > largest)]] = False
-        watched = NOTHING
-        if front.is_watched:
-            due &= ~(is_watched := front.watches(nodes))
-            watched = _highest(is_watched.nonzero()[0], rested, MOST_PROBES)
-        chosen = _highest(due.nonzero()[0], rested * np.sqrt(np.minimum(cost, ROUND_COST)), budget)
-        probes = nodes[np.concatenate([watched, chosen])]
-        front.probed_at[probes] = front.frame
-        return probes
+        rest = np.minimum((front.frame - front.opened_at[nodes]) / 2, tuning.LONGEST_REST * candidates.on_screen)
+        # Nor is it probed before drawing it has cost as much as the probe.
+        self._rest = np.maximum(rest, 1 / stake).clip(tuning.SHORTEST_REST, tuning.LONGEST_REST)
+        self._weight = np.sqrt(stake)
 
-    def note_guesses(self, nodes: NodeIds) -> None:
-        """These have opened without a test, and so are probed first."""
-        self._front.probed_at[nodes] = -1000
+    def take(self, frustum: Frustum, watchlist: Watchlist) -> ProbeBoxes:
+        """Those to probe in this frame: the dearest and longest untested, and all that the game asks about."""
+        in_turn = len(self._open_leaves) // tuning.BULK_PERIOD if watchlist.wants_all else 0
+        budget = min(tuning.FEWEST_PROBES + tuning.PROBES_PER_FIND * self._found_lately + in_turn, tuning.MOST_PROBES)
+        self._found_lately = int(self._found_lately * tuning.FIND_MEMORY)
+        rested = self._front.frame - self._probed_at[self._candidates]
+        is_due = (rested >= self._rest) & self._front.is_open[self._candidates]
+        probes = self._candidates[highest(rested * self._weight * is_due, 0, budget)]
+        if watchlist.is_active:
+            watched = self._open_leaves[watchlist.holds(self._open_leaves)]
+            longest_unprobed = self._probed_at[watched].argsort()[: tuning.MOST_PROBES]
+            probes = np.union1d(probes, watched[longest_unprobed])
+        if not len(probes):
+            return NO_PROBES
+        self._probed_at[probes] = self._front.frame
+        enlarged = frustum.enlarged(self._bvh.boxes.take(probes, axis=0), tuning.PROBE_MARGIN)
+        inside, touching = frustum.classify(enlarged)
+        testable = (inside & ~touching).nonzero()[0]
+        return ProbeBoxes(probes[testable], enlarged.take(testable, axis=0))
 
-    def note_return(self, nodes: NodeIds) -> None:
-        """These have opened. Those that flicker, as far objects do between pixels, are cheaper to leave open."""
-        front = self._front
-        if len(nodes := nodes[front.probed_at[nodes] > max(front.frame - FLICKER, 0)]):
-            patience = np.minimum(PATIENCE_COST / (self._bvh.load[nodes, COST] + 1), self._most_patience)
-            front.probed_at[nodes] = front.frame + patience
-
-
-def _highest(indices: Integers, scores: Array, count: int) -> Integers:
-    return indices[scores[indices].argpartition(-count)[-count:]] if len(indices) > count else indices
+    def note_closed(self, nodes: NodeIds) -> None:
+        self._found_lately += len(nodes)

@@ -18,7 +18,7 @@ from ...gl.timeline import Timeline
 from ...options import EngineName, Gating, Options
 from ...scene.content import checked_box
 from ...spatial.boxes import to_corners
-from ...stats import FrameStats
+from ...stats import FrameStats, RecentStats
 from .domains import Tracker
 from .groups import Chain, Cursor, Placements, Trust, binds_texture, is_stock, program_of
 from .members import Member
@@ -62,8 +62,10 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self._ctx = ctx
-        self.options = Options(engine, ring_size, gating, check)
+        # A batch has no meshes of the library's own, which are all that `indirect` is better at.
+        self.options = Options("queries" if engine == "auto" else engine, ring_size, gating, check)
         self.stats = FrameStats(self.options.engine, 0)
+        self._recent = RecentStats()
         self.timeline: Timeline | None = None
         self._trackers: dict[Any, Tracker] = {}
         self._changed: set[Tracker] = set()
@@ -71,6 +73,11 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
         self._segments: dict[Hashable, Segment] = {}
         self._steps: list[Segment | _Draw] = []
         self._misaligned: set[Tracker] = set()
+
+    @property
+    def settled_stats(self) -> FrameStats | None:
+        """The statistics of the latest frame that the GPU has answered, so that nothing in them is undecided."""
+        return self._recent.settled
 
     def trust(self, shader: Any, position: str | None = None, *, margin: float = 0.0, opaque: bool = False) -> None:
         """Lets the lists of a ShaderProgram, a Group or a class of groups be culled.
@@ -127,6 +134,7 @@ class CulledBatch(pyglet.graphics.Batch):  # type: ignore[misc]
             elif step.domain:
                 step.domain.draw(step.mode)
         cursor.move_to(())
+        self._recent.add(stats)
 
     def release(self) -> None:
         """Frees the GL objects used for culling. A later draw makes them again."""

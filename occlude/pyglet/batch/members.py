@@ -143,6 +143,7 @@ class Members:
         local_boxes = np.array([_NO_BOX if region.box is None else region.box for region in regions])
         local_boxes += np.c_[[member.placement.trust.margin for member in members]]
         # Lists that share a domain share its calls too.
-        overhead = [tuning.OBJECT_COST + tuning.CALL_COST / len(member.tracker.regions) for member in members]
+        calls = 1 / np.array([len(member.tracker.regions) for member in members])
         triangles = self.spans[slots, 1] // 3
-        objects.place(slots, worlds[:, :, :3], local_boxes, np.c_[np.ones(len(slots)), triangles, triangles + overhead])
+        cost = triangles + tuning.OBJECT_COST + tuning.CALL_COST * calls
+        objects.place(slots, worlds[:, :, :3], local_boxes, np.c_[np.ones(len(slots)), triangles, cost, calls])

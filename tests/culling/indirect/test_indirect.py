@@ -25,16 +25,39 @@ def grid(side):
     return place(np.mgrid[:side, :1, :side].reshape(3, -1).T * (3, 1, -3))
 
 
-@pytest.mark.parametrize("limit", ["_most_objects", "_most_bytes"])
-def test_a_scene_over_the_drivers_limits_is_refused_until_it_fits(compute, make_stage, monkeypatch, limit):
+@pytest.fixture(params=["objects", "bytes"])
+def lower_the_limit(request, monkeypatch, driver):
+    def lower(stage):
+        can = stage.renderer.pipeline.context.can
+        if request.param == "bytes":
+            monkeypatch.setattr(can, "largest_storage_block", 15)
+        else:
+            monkeypatch.setattr(can, "driver", "llvmpipe")
+            monkeypatch.setattr("occlude.culling.indirect.scene.MOST_ON_LLVMPIPE", 15)
+
+    return lower
+
+
+def test_a_scene_over_the_drivers_limits_is_refused_until_it_fits(compute, make_stage, monkeypatch, lower_the_limit):
     stage = make_stage("indirect")
     stage.scene.add_many(CUBE, grid(4))
-    with monkeypatch.context() as patch:
-        patch.setattr(stage.renderer.pipeline.engine._scene, limit, 15)
-        with pytest.raises(occlude.ContextError, match="16 objects are too many"):
-            stage.frame()
+    lower_the_limit(stage)
+    with pytest.raises(occlude.ContextError, match="16 objects are too many"):
+        stage.frame()
+    monkeypatch.undo()
     stage.settle()
     assert stage.triangles
+
+
+def test_auto_falls_back_when_a_limit_is_passed(compute, make_stage, lower_the_limit):
+    stage = make_stage("auto")
+    stage.wall()
+    ball = stage.ball()
+    assert stage.frame().engine == stage.renderer.engine == "indirect"
+    stage.scene.add_many(CUBE, grid(4))
+    lower_the_limit(stage)
+    assert stage.frame().engine == stage.renderer.engine == "queries"
+    stage.assert_culled(ball)
 
 
 def count_calls(stage, monkeypatch):
@@ -82,5 +105,6 @@ def test_counts_arrive_late_and_add_up(compute, driver, make_stage):
     stage.settle()
     stats = stage.frame()
     assert (stats.objects_drawn, stats.objects_undecided) == (0, 2)
+    assert (stage.renderer.settled_stats.frame, stage.renderer.settled_stats.objects_drawn) == (stats.frame - 2, 1)
     stage.settle()
     assert (stats.objects_drawn, stats.triangles_drawn, stats.objects_undecided) == (1, 12, 0)

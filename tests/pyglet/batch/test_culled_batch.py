@@ -85,6 +85,7 @@ class Twins:
             self.prepare()
             with self.driver.watching():
                 _, primitives = self.driver.count_primitives(draw)
+            gl.glFinish()
             gl.glReadPixels(0, 0, 160, 120, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels := (gl.GLubyte * (160 * 120 * 4))())
             pictures.append(np.array(pixels).reshape(120, 160, 4))
         self.driver.end_frame()
@@ -201,7 +202,8 @@ def test_chunks_follow_edits_and_deletion(twins, indexed):
     assert twins.red
     for chunk in wall:
         chunk.delete()
-    twins.settle()
+    for _ in range(3):  # what was hidden as one opens a level at a time
+        twins.settle()
     assert twins.culled.stats.calls == 1
 
 

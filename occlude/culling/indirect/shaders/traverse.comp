@@ -3,27 +3,34 @@
 layout(local_size_x = 256) in;
 const uint THREADS = 256u;
 
-layout(std430, binding = 1) readonly buffer Boxes { double boxes[]; };
+// Per node, its box as (-low, high) in six floats, and then in six more what those dropped.
+layout(std430, binding = 1) readonly buffer Boxes { vec4 boxes[]; };
 layout(std430, binding = 2) readonly buffer Children { ivec4 children[]; };
 // Per slot, its rank (or -1 if it is not drawn here) and its state. Per rank, the slot and page. Per
 // batch, its first word of ranks and its mesh's triangles.
 layout(std430, binding = 3) readonly buffer Ranks { int ranks[]; };
-layout(std430, binding = 4) readonly buffer Frame {
-    vec4 rows[38];  // View.for_shaders
-    dvec4 origin;
-    ivec2 listed[];  // per state the bits of its range of squared distances, then the roots
-};
+// Per state, the bits of its range of squared distances. Then the roots.
+layout(std430, binding = 4) readonly buffer Listed { ivec2 listed[]; };
 layout(std430, binding = 5) buffer Tests { ivec4 tests[]; };  // the bits of low, the node, the bits of high
 layout(std430, binding = 6) buffer Draws { uint draws[]; };  // five words per batch, then slots
 
 uniform usamplerBuffer occlude_records;
-uniform uint seen_at, parents_at, queues_at, queue_size, fresh_at, visible_at, sums_at;
-uniform uint node_count, slot_count, word_count, batch_count, most_tests, roots_at, root_count;
-uniform uint frame;  // seen[] holds twice this once a node is drawn, plus 1 once it is known visible
-uniform uint stage, drawing;
+uniform uvec4 pass_info;
+#define stage pass_info.x
+#define is_drawing (pass_info.y != 0u)
+#define frame pass_info.z
 uniform float depth_limit;  // what lies deeper is left for a later wave
 
-const uint START = 0u, REFINE = 1u, LEAVES = 2u, FINISH = 3u;
+// As Frustum.for_shaders packs it. All but the origin is around the camera.
+uniform vec4 frustum[17];
+#define plane(n) frustum[n]  // the six of the frustum, and the near plane facing the eye
+#define padding(axis, part) frustum[7 + 2 * (axis) + (part)]  // a row of seven for each axis
+#define window_below frustum[13].xyz
+#define window_above frustum[14].xyz
+#define origin frustum[15].xyz
+#define origin_dropped frustum[16].xyz
+
+const uint FIRST = 0u, START = 1u, REFINE = 2u, LEAVES = 3u, FINISH = 4u;
 const uint REFINED_LEVELS = 2u, LARGE_BOX_PERIOD = 8u;
 
 shared uint queued[2], test_count, totals[THREADS];
@@ -63,37 +70,65 @@ bool in_range(int slot) {
     uvec3 bits = uvec3(texelFetch(occlude_records, 4 * slot).w, texelFetch(occlude_records, 4 * slot + 1).w,
                        texelFetch(occlude_records, 4 * slot + 2).w);
     // Rounded step by step as in ObjectTable.in_range, so that all engines choose the same level.
-    precise vec3 offset = uintBitsToFloat(bits) - vec3(origin.xyz);
+    precise vec3 offset = uintBitsToFloat(bits) - origin;
     precise float squared = offset.x * offset.x + offset.y * offset.y + offset.z * offset.z;
     return range.x <= squared && squared < range.y;
 }
 
-#define ROW(n) (dot(rows[2 * (n)], head) + dot(rows[2 * (n) + 1], tail))
-#define LEAST_OF_SIX(n) min(min(min(ROW(n), ROW(n + 1)), min(ROW(n + 2), ROW(n + 3))), min(ROW(n + 4), ROW(n + 5)))
+// A box around the camera: `below` is its low corner negated.
+struct Box { vec3 below, above; };
+
+Box box_of(uint index) {
+    vec4 a = boxes[3u * index], b = boxes[3u * index + 1u], c = boxes[3u * index + 2u];
+    // The large parts cancel first. Regrouped, the sums would lose the small ones.
+    precise vec3 below = (a.xyz + origin) + (vec3(b.zw, c.x) + origin_dropped);
+    precise vec3 above = (vec3(a.w, b.xy) - origin) + (c.yzw - origin_dropped);
+    return Box(below, above);
+}
+
+Box padded(Box box) {
+    vec4 head = vec4(box.below, box.above.x), tail = vec4(box.above.yz, 1.0, 0.0);
+    vec3 growth = head * mat3x4(padding(0, 0), padding(1, 0), padding(2, 0))
+        + tail * mat3x4(padding(0, 1), padding(1, 1), padding(2, 1));
+    return Box(box.below + growth, box.above + growth);
+}
+
+float greatest(vec4 side, Box box) {
+    return dot(max(side.xyz, 0.0), box.above) + dot(max(-side.xyz, 0.0), box.below) + side.w;
+}
+
+bool in_frustum(Box box) {
+    float across = min(greatest(plane(0), box), greatest(plane(1), box));
+    float upright = min(greatest(plane(2), box), greatest(plane(3), box));
+    return min(min(across, upright), min(greatest(plane(4), box), greatest(plane(5), box))) >= 0.0;
+}
+
+bool overlaps_near_window(Box box) {
+    return all(greaterThanEqual(min(box.below + window_above, box.above + window_below), vec3(0.0)));
+}
 
 void visit(int node, bool untested_descent, uint next_queue) {
-    uint index = index_of(node), at = 6u * index;
-    if (boxes[at] < -1e30lf || (node > 0 && (ranks[2 * node] < 0 || !in_range(node)))) return;
-    vec3 below = vec3(dvec3(boxes[at], boxes[at + 1u], boxes[at + 2u]) + origin.xyz);
-    vec3 above = vec3(dvec3(boxes[at + 3u], boxes[at + 4u], boxes[at + 5u]) - origin.xyz);
-    vec4 head = vec4(below, above.x), tail = vec4(above.yz, 1.0, 0.0);
-    float depth = -ROW(6);
-    if (LEAST_OF_SIX(0) < 0.0) return;
+    uint index = index_of(node);
+    Box box = box_of(index);
+    if (box.below.x < -1e38 || (node > 0 && (ranks[2 * node] < 0 || !in_range(node)))) return;
+    box = padded(box);
+    if (!in_frustum(box)) return;
+    float depth = -greatest(plane(6), box);
     uint seen = work[seen_at + index];
     bool predicted = seen == 2u * frame - 1u || seen >= 2u * frame;
     if (depth > depth_limit && !predicted || node > 0 && seen == 2u * frame + 1u) return;
-    bool touching = depth <= 0.0 && LEAST_OF_SIX(7) >= 0.0;
+    bool touching = depth <= 0.0 && overlaps_near_window(box);
     if (node < 0 && (touching || predicted || untested_descent)) {
         push_children(node, next_queue);
         return;
     }
     // A visible box that fills the screen is dear to test, so those take turns.
-    bool resting = dot(below + above, vec3(1.0)) > 0.5 * depth && (frame + index) % LARGE_BOX_PERIOD != 0u;
+    bool resting = dot(box.below + box.above, vec3(1.0)) > 0.5 * depth && (frame + index) % LARGE_BOX_PERIOD != 0u;
     if (node > 0 && predicted) draw(node);
     uint test = touching || predicted && resting ? most_tests : atomicAdd(test_count, 1u);
     if (test < most_tests) {
-        tests[2u * test] = ivec4(floatBitsToInt(-vec3(ROW(13), ROW(14), ROW(15))), node);
-        tests[2u * test + 1u] = ivec4(floatBitsToInt(vec3(ROW(16), ROW(17), ROW(18))), 0);
+        tests[2u * test] = ivec4(floatBitsToInt(-box.below), node);
+        tests[2u * test + 1u] = ivec4(floatBitsToInt(box.above), 0);
     } else if (node > 0) {
         confirm(node);
     } else {
@@ -147,13 +182,16 @@ void write_draws(uint thread) {
 void main() {
     uint thread = gl_LocalInvocationID.x, tested = work[BOX_COUNT];
     if (thread == 0u) {
-        queued[0] = stage == START ? root_count : 0u;
+        queued[0] = stage <= START ? root_count : 0u;
         queued[1] = test_count = 0u;
     }
     meet();
-    if (stage == START) {
+    if (stage == FIRST) {
+        for (uint word = thread; word < seen_at; word += THREADS) work[word] = word == STRIP_LENGTH ? 14u : 0u;
+    }
+    if (stage <= START) {
         for (uint root = thread; root < root_count; root += THREADS) {
-            int node = listed[roots_at + root].x;
+            int node = listed[state_count + root].x;
             work[queues_at + root] = uint(node);
             work[parents_at + index_of(node)] = 0u;
         }
@@ -178,5 +216,5 @@ void main() {
         work[BOX_COUNT] = min(test_count, most_tests);
         work[BOXES] += work[BOX_COUNT];
     }
-    if (drawing != 0u) write_draws(thread);
+    if (is_drawing) write_draws(thread);
 }
