@@ -1,8 +1,8 @@
-"""Runs the benchmarks and prints their tables as Markdown. On software GL it takes about 25 minutes. Linux only.
+"""Runs the benchmarks and prints their tables as Markdown. It takes about 20 minutes. Linux only.
 
 Each can be run by itself; docs/performance.md explains the tables.
 scenes.py     frame times beside OpenSceneGraph, frustum culling and the ideal
-costs.py      Python's own time, GL calls, and the cost where nothing is hidden
+costs.py      the cost where culling cannot pay
 pacing.py     frames left in flight, offscreen and in a window
 embedding.py  CulledBatch and callables
 dynamic.py    edits, and a million objects
@@ -16,7 +16,7 @@ import sys
 
 from .bench import parser_for
 
-SUITE = ["scenes", "costs", "pacing", "embedding", "embedding --late 2", "dynamic", "startup", "loading", "overheads"]
+SUITE = ["scenes", "costs", "pacing", "embedding", "dynamic", "startup", "loading", "overheads"]
 TAKE_OPTIONS = ("scenes", "costs")
 
 

@@ -14,7 +14,6 @@ from harness.late import LateDriver
 from .cameras import SIZE
 from .workloads import WORKLOADS, Workload, godot_rooms
 
-LATE = 2  # frames by which a busy GPU's answers are taken to lag
 ENGINES = ("queries", "indirect")
 
 
@@ -34,11 +33,12 @@ class Bench:
         self._scope.__exit__(*error)
 
     def frame(self, draw: Callable, *arguments) -> float:
-        """Milliseconds from the clear to the end of the GPU's work."""
+        """Milliseconds from the clear to the end of the GPU's work. `cpu_ms` is then this thread's share."""
         self.target.use()
-        start = time.perf_counter()
+        start, thread_start = time.perf_counter(), time.thread_time()
         self.target.clear()
         self.result = draw(*arguments)
+        self.cpu_ms = (time.thread_time() - thread_start) * 1e3
         self.ctx.finish()
         if self.driver:
             self.driver.end_frame()
@@ -54,6 +54,7 @@ def parser_for(description: str | None, workloads: Sequence[str] | None = None) 
     if workloads:
         names = ", ".join([*WORKLOADS, "rooms"])
         parser.add_argument("workloads", nargs="*", type=_workload, default=workloads, help=f"any of {names}")
+    parser.add_argument("--late", type=int, default=0, metavar="FRAMES", help="holds answers back, and counts stalls")
     parser.add_argument("--godot-rooms", type=Path, metavar="GLB", help="Godot's demo level, which 'rooms' needs")
     parser.add_argument(
         "--no-peer", action="store_true", help="skips OpenSceneGraph, which needs g++, xvfb and libopenscenegraph-dev"
@@ -75,6 +76,12 @@ def chosen_workloads(options: argparse.Namespace) -> Iterator[tuple[str, Workloa
             yield name, godot_rooms(options.godot_rooms)
         else:
             print("rooms is left out: it needs --godot-rooms", file=sys.stderr)
+
+
+def both(times: Sequence[float]) -> str:
+    """A cell of frame milliseconds / CPU milliseconds."""
+    frame, cpu = times
+    return f"{frame:,.{1 if frame < 100 else 0}f} / {cpu:,.{2 if cpu < 10 else 0}f}"
 
 
 def print_header(*titles: str) -> None:

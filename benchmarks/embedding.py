@@ -16,12 +16,13 @@ import occlude  # noqa: E402
 from harness.late import LateDriver  # noqa: E402
 from occlude.pyglet import CulledBatch  # noqa: E402
 
-from .bench import print_header, print_row  # noqa: E402
+from .bench import both, print_header, print_row  # noqa: E402
 from .cameras import SIZE, WARM_UP, look_at, perspective, walk  # noqa: E402
 from .meshes import columns  # noqa: E402
 from .workloads import city, hills  # noqa: E402
 
 PASSES = 2
+CALL_SECONDS = 30e-6
 CONFIG = {
     "red_size": 8,
     "green_size": 8,
@@ -44,6 +45,18 @@ def mat4(array: np.ndarray) -> pyglet.math.Mat4:
     return pyglet.math.Mat4(*np.ravel(array).tolist())
 
 
+def meshes_as_models(meshes: list, batch: pyglet.graphics.Batch) -> list:
+    program, models = pyglet.model.get_default_shader(), []
+    for mesh in meshes:
+        positions, normals, indices = (array.ravel().tolist() for array in mesh)
+        count = len(positions) // 3
+        group = pyglet.model.MaterialGroup(pyglet.model.SimpleMaterial(), program)
+        data = {"POSITION": ("f", positions), "NORMAL": ("f", normals), "COLOR_0": ("f", [1] * 4 * count)}
+        vertices = program.vertex_list_indexed(count, gl.GL_TRIANGLES, indices, batch, group, **data)
+        models.append(pyglet.model.Model([vertices], [group], batch))
+    return models
+
+
 class Street:
     """3,000 pyglet models: buildings, and props of about 480 triangles."""
 
@@ -53,16 +66,9 @@ class Street:
         self.overview = [look_at([220 + frame, 480, 219], np.array([220.0 + frame, 0, 220])) for frame in range(30)]
 
     def fill(self, batch: pyglet.graphics.Batch) -> list:
-        program, models = pyglet.model.get_default_shader(), []
-        lists = [[array.ravel().tolist() for array in mesh] for mesh in self.work.meshes]
-        for mesh_id, transform in zip(self.work.mesh_ids[:3000], self.work.transforms, strict=False):
-            positions, normals, indices = lists[mesh_id]
-            count = len(positions) // 3
-            group = pyglet.model.MaterialGroup(pyglet.model.SimpleMaterial(), program)
-            data = {"POSITION": ("f", positions), "NORMAL": ("f", normals), "COLOR_0": ("f", [1] * 4 * count)}
-            vertices = program.vertex_list_indexed(count, gl.GL_TRIANGLES, indices, batch, group, **data)
-            models.append(pyglet.model.Model([vertices], [group], batch))
-            models[-1].matrix = mat4(transform)
+        models = meshes_as_models([self.work.meshes[mesh_id] for mesh_id in self.work.mesh_ids[:3000]], batch)
+        for model, transform in zip(models, self.work.transforms, strict=False):
+            model.matrix = mat4(transform)
         return models
 
 
@@ -101,28 +107,29 @@ class Stopwatch:
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glEnable(gl.GL_CULL_FACE)
 
-    def compare(self, draws: list, views: list[np.ndarray]) -> tuple[list[float], np.ndarray]:
-        """Mean milliseconds of each in its best pass, and (frames, draws) counts of pixels unlike the first's."""
+    def compare(self, draws: list, views: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Each one's mean milliseconds in all and on this thread, and (frames, draws) pixels unlike the first's."""
         unlike = []
         for view in views:
             pictures = [self._picture(draw, view) for draw in draws]
             unlike.append([np.count_nonzero(picture != pictures[0]) for picture in pictures])
             self._end_frame()
         passes = [np.mean([self._turns(draws, view) for view in views][WARM_UP:], axis=0) for _ in range(PASSES)]
-        return np.min(passes, axis=0).tolist(), np.array(unlike)
+        return np.min(passes, axis=0), np.array(unlike)
 
-    def _turns(self, draws: list, view: np.ndarray) -> list[float]:
+    def _turns(self, draws: list, view: np.ndarray) -> list[tuple[float, float]]:
         times = [self._frame(draw, view) for draw in draws]
         self._end_frame()
         return times
 
-    def _frame(self, draw: Callable, view: np.ndarray) -> float:
+    def _frame(self, draw: Callable, view: np.ndarray) -> tuple[float, float]:
         self.window.view = mat4(view)
-        start = time.perf_counter()
+        start, thread_start = time.perf_counter(), time.thread_time()
         self.window.clear()
         draw()
+        cpu = time.thread_time() - thread_start
         gl.glFinish()
-        return (time.perf_counter() - start) * 1e3
+        return (time.perf_counter() - start) * 1e3, cpu * 1e3
 
     def _picture(self, draw: Callable, view: np.ndarray) -> np.ndarray:
         self._frame(draw, view)
@@ -136,45 +143,52 @@ class Stopwatch:
 
 
 def batches(stopwatch: Stopwatch) -> None:
-    print_header(
-        "world", "view", "Batch", "frustum", "CulledBatch", "lagged", "vs Batch", "vs frustum", "unlike pixels"
-    )
+    print_header("world", "view", "Batch", "frustum", "CulledBatch", "over Batch", "unlike pixels")
     for world in (Street(), Voxels()):
-        made = [pyglet.graphics.Batch(), CulledBatch(engine="frustum"), CulledBatch(), CulledBatch(gating="lagged")]
+        made = [pyglet.graphics.Batch(), CulledBatch(engine="frustum"), CulledBatch()]
         _kept = [world.fill(batch) for batch in made]
-        for name, views in (("ground", world.walk), ("all in view", world.overview)):
+        for name, views in (("on foot", world.walk), ("all in view", world.overview)):
             times, unlike = stopwatch.compare([batch.draw for batch in made], views)
-            ratios = (f"{other / times[2]:.2f}x" for other in times[:2])
-            print_row(type(world).__name__.lower(), name, *times, *ratios, unlike[:, 2].sum())
+            gain = f"{times[0, 0] / times[2, 0]:.1f}x"
+            print_row(type(world).__name__.lower(), name, *map(both, times), gain, unlike[:, 2].sum())
 
 
 def callables(stopwatch: Stopwatch) -> None:
-    """The street again, with each model drawn by a callable of its own."""
-    street, scene, window = Street(), occlude.Scene(), stopwatch.window
-    for model, mesh_id in zip(street.fill(pyglet.graphics.Batch()), street.work.mesh_ids, strict=False):
+    """A city of 3,600 objects. Each is drawn by a callable that takes `CALL_SECONDS`."""
+    work, scene, window = city(12), occlude.Scene(), stopwatch.window
+    program = pyglet.model.get_default_shader()
+    lists = [model.vertex_lists[0] for model in meshes_as_models(work.meshes, pyglet.graphics.Batch())]
+    for mesh_id, transform in zip(work.mesh_ids, work.transforms, strict=True):
 
-        def draw(_, group=model.groups[0], vertices=model.vertex_lists[0]):
-            group.set_state()
+        def draw(_, vertices=lists[mesh_id], matrix=mat4(transform)):  # noqa: B008
+            end = time.perf_counter() + CALL_SECONDS
+            program.use()
+            program["model"] = matrix
             vertices.draw(gl.GL_TRIANGLES)
+            while time.perf_counter() < end:
+                pass
 
-        positions = street.work.meshes[mesh_id][0]
-        scene.add(draw, bounds=(positions.min(axis=0), positions.max(axis=0)), transform=model.matrix)
-    print_header("path", "frustum", "exact", "lagged", "calls", "late frames", "late pixels: mean", "worst")
-    for name, step, sweep in (("walk", 0.08, 0.3), ("drive", 0.4, 0.6), ("glance", 0.08, 2.5)):
+        positions = work.meshes[mesh_id][0]
+        scene.add(draw, bounds=(positions.min(axis=0), positions.max(axis=0)), transform=transform)
+    print_header("path", "frustum", "exact", "lagged", "exact over frustum", "calls", "most pixels lost when lagged")
+    for name, step, sweep in (("walking", 0.08, 0.3), ("driving", 0.4, 0.6), ("glancing about", 0.08, 2.5)):
         options, calls = [{"engine": "frustum"}, {}, {"gating": "lagged"}], [[], [], []]
         draws = [
             lambda r=occlude.Renderer(scene, **each), log=log: log.append(r.draw(window.view, window.projection).calls)  # noqa: B008
             for each, log in zip(options, calls, strict=True)
         ]
-        times, unlike = stopwatch.compare(draws, walk([200, 1.8, 102], step, sweep))
-        late, made = unlike[:, 2], " / ".join(f"{np.mean(log[-50:]):.0f}" for log in calls)
-        print_row(name, *times, made, f"{np.count_nonzero(late)} of {len(late)}", float(late.mean()), late.max())
+        times, unlike = stopwatch.compare(draws, walk([240, 1.8, 142], step, sweep))
+        made = " / ".join(f"{np.mean(log[-50:]):.0f}" for log in calls)
+        print_row(name, *map(both, times), f"{times[0, 0] / times[1, 0]:.1f}x", made, unlike[:, 2].max())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    tables = {"batches": batches, "callables": callables}
+    parser.add_argument("--only", choices=tables)
     parser.add_argument("--late", type=int, default=0, metavar="FRAMES", help="holds query results back")
-    shared = Stopwatch(parser.parse_args().late)
+    arguments = parser.parse_args()
+    shared = Stopwatch(arguments.late)
     print(gl.gl_info.get_renderer())
-    batches(shared)
-    callables(shared)
+    for table in [arguments.only] if arguments.only else tables:
+        tables[table](shared)

@@ -1,12 +1,10 @@
 """Times occlude beside frustum culling, OpenSceneGraph (OSG) and the ideal, and checks its frames.
 
-Times are milliseconds a frame: the mean of a path after a warm-up, in the best of three passes.
-plain   an instanced renderer that culls by the frustum
-ideal   the same one, told for free which objects own a pixel
-late    with every answer held back two frames, as a busy GPU does
+Cells are milliseconds a frame / of CPU time on the calling thread: the mean of a path after a warm-up,
+in the best of three passes.
+ideal   a plain instanced renderer, told for free which objects own a pixel
 worst   the slowest frame after the warm-up
 spike   the most times that a frame takes the median of the ten around it
-stalls  calls that would have waited for a busy GPU
 """
 
 from typing import NamedTuple
@@ -16,7 +14,7 @@ import numpy as np
 import occlude
 
 from . import osg
-from .bench import ENGINES, LATE, Bench, chosen_workloads, parser_for, print_header, print_row
+from .bench import Bench, both, chosen_workloads, parser_for, print_header, print_row
 from .cameras import FRAMES, WARM_UP, perspective
 from .reference import Reference
 from .workloads import WORKLOADS, Workload, build_scene
@@ -25,36 +23,38 @@ SAMPLED = range(WARM_UP + 4, FRAMES, 9)  # unculled frames are slow, so only the
 MOST_FOR_PEER = 500_000  # objects; with a million it had not finished after ten minutes
 
 
+RIVALS = ("auto", "queries")
+
+
 class Baselines(NamedTuple):
-    plain: float
-    frustum: float
+    frustum: np.ndarray
     ideal: float
     depths: dict[int, np.ndarray]
 
 
 def baselines(bench: Bench, work: Workload, frustum: occlude.Renderer) -> Baselines:
     reference, projection, times, depths = Reference(bench.ctx, work), perspective(), [], {}
-    bench.frame(frustum.draw, work.views[0], projection)  # these upload the scene and compile the shaders
-    bench.frame(reference.draw_in_frustum, work.views[0] @ projection)
+    bench.frame(frustum.draw, work.views[0], projection)  # this uploads the scene and compiles the shaders
     for frame in SAMPLED:
         matrix = work.views[frame] @ projection
-        plain = bench.frame(reference.draw_in_frustum, matrix)
+        bench.frame(reference.draw_in_frustum, matrix)
         seen = reference.objects_in(bench.target)
         ideal = np.median([bench.frame(reference.draw, seen, matrix) for _ in range(5)])
-        times.append([plain, bench.frame(frustum.draw, work.views[frame], projection), ideal])
+        times.append([bench.frame(frustum.draw, work.views[frame], projection), bench.cpu_ms, ideal])
         depths[frame] = bench.depth()
     reference.release()
-    return Baselines(*np.mean(times, axis=0).tolist(), depths)
+    means = np.mean(times, axis=0)
+    return Baselines(means[:2], float(means[2]), depths)
 
 
 def one_pass(bench: Bench, work: Workload, scene: occlude.Scene, engine: str, depths: dict) -> np.ndarray:
-    """(frames, 2): milliseconds and wrong pixels."""
-    frames, projection = np.zeros((FRAMES, 2)), perspective()
-    with bench, occlude.Renderer(scene, bench.ctx, engine) as renderer:
+    """(frames, 3): milliseconds in all and on this thread, and wrong pixels."""
+    frames, projection = np.zeros((FRAMES, 3)), perspective()
+    with occlude.Renderer(scene, bench.ctx, engine) as renderer:
         for frame, view in enumerate(work.views):
-            frames[frame, 0] = bench.frame(renderer.draw, view, projection)
+            frames[frame, :2] = bench.frame(renderer.draw, view, projection), bench.cpu_ms
             if frame in depths:
-                frames[frame, 1] = np.count_nonzero(bench.depth() != depths[frame])
+                frames[frame, 2] = np.count_nonzero(bench.depth() != depths[frame])
     return frames
 
 
@@ -64,48 +64,41 @@ def spike(times: np.ndarray) -> float:
     return float((times[WARM_UP:] / list(map(np.median, around))).max())
 
 
-def measure(prompt: Bench, late: Bench, work: Workload, peer: bool) -> tuple[list[object], list[object]]:
+def measure(bench: Bench, work: Workload, peer: bool) -> tuple[list[object], list[object]]:
     """A row of means, and one of single frames."""
-    scene, keepers = build_scene(work), {}
-    for bench in (prompt, late):  # while a renderer lives, the scene stays uploaded and the shaders compiled
-        with bench:
-            keepers[bench] = [occlude.Renderer(scene, bench.ctx, engine) for engine in ("frustum", *ENGINES)]
-            for keeper in keepers[bench][1:]:
-                bench.frame(keeper.draw, work.views[0], perspective())
-    with prompt:
-        base = baselines(prompt, work, keepers[prompt][0])
-    rivals = [(bench, engine) for engine in ENGINES for bench in (prompt, late)]
-    passes, peer_means = [], []
-    for setting in osg.SETTINGS:  # in turns, since a machine's speed drifts
-        passes.append([one_pass(bench, work, scene, engine, base.depths) for bench, engine in rivals])
-        if peer and len(work.mesh_ids) < MOST_FOR_PEER:
-            peer_means.append(float(osg.run(work, *setting).mean()))
-    passes, peer_ms = np.array(passes), min(peer_means, default=None)
-    for bench, renderers in keepers.items():
-        with bench:
-            for keeper in renderers:
-                keeper.release()
-    means = passes[:, :, WARM_UP:, 0].mean(axis=2).min(axis=0).tolist()
-    ratios = [f"{peer_ms / mean:.1f}" if peer_ms else "-" for mean in means[:2]] + [f"{means[0] / base.ideal:.1f}"]
+    scene, passes, peer_means = build_scene(work), [], []
+    # While these live, the scene stays uploaded and the shaders compiled.
+    with occlude.Renderer(scene, bench.ctx, "frustum") as frustum, occlude.Renderer(scene, bench.ctx):
+        base = baselines(bench, work, frustum)
+        for setting in osg.SETTINGS:  # in turns, since a machine's speed drifts
+            passes.append([one_pass(bench, work, scene, engine, base.depths) for engine in RIVALS])
+            if peer and len(work.mesh_ids) < MOST_FOR_PEER:
+                peer_means.append(osg.run(work, *setting).mean(axis=0))
+    passes = np.array(passes)
+    means = passes[:, :, WARM_UP:, :2].mean(axis=2).min(axis=0)
+    against_peer = ["-"] * (1 + len(RIVALS))
+    if peer_means:
+        best = np.min(peer_means, axis=0)
+        against_peer = [both(best), *("{:.1f}x / {:.1f}x".format(*best / mean) for mean in means)]
     single = [f"{each[0]:.0f} / {each[WARM_UP:].max():.0f} / {spike(each):.1f}x" for each in passes[..., 0].min(axis=0)]
+    stalls = bench.driver.faults.total() if bench.driver else "-"
     return (
-        [f"{len(work.mesh_ids):,}", base.plain, base.frustum, peer_ms or "-", base.ideal, *means, *ratios],
-        [*single, int(passes[..., 1].sum()), late.driver.faults.total()],
+        [f"{len(work.mesh_ids):,}", both(base.frustum), base.ideal, *map(both, means), *against_peer],
+        [*single, int(passes[..., 2].sum()), stalls],
     )
 
 
 def main() -> None:
     options = parser_for(__doc__, ["rooms", *WORKLOADS]).parse_args()
-    prompt, late = Bench(), Bench(LATE)
-    print(late.ctx.info["GL_RENDERER"], late.ctx.info["GL_VERSION"])
-    rivals, single_frames = [title for engine in ENGINES for title in (engine, f"{engine}, late")], []
-    ratios = "OSG over queries", "OSG over late", "queries over ideal"
-    print_header("ms a frame", "objects", "plain", "frustum", "OSG", "ideal", *rivals, *ratios)
+    bench, single_frames = Bench(options.late), []
+    print(bench.ctx.info["GL_RENDERER"], bench.ctx.info["GL_VERSION"])
+    ratios = (f"OSG over {engine}" for engine in RIVALS)
+    print_header("workload", "objects", "frustum", "ideal", *RIVALS, "OSG", *ratios)
     for name, work in chosen_workloads(options):
-        means, single = measure(prompt, late, work, not options.no_peer)
+        means, single = measure(bench, work, not options.no_peer)
         print_row(name, *means)
         single_frames.append([name, *single])
-    print_header("first ms / worst ms / spike", *rivals, "wrong pixels", "stalls")
+    print_header("first ms / worst ms / spike", *RIVALS, "wrong pixels", "stalls")
     for row in single_frames:
         print_row(*row)
 

@@ -53,6 +53,7 @@ class LateDriver:
         self._wrap("glQueryCounter", self._query_counter, c_uint, c_uint)
         self._wrap("glGetQueryObjectui64v", self._get_query, c_uint, c_uint, c_void_p)
         self._wrap("glFenceSync", self._fence, c_uint, c_uint, result=c_void_p)
+        self._wrap("glDeleteSync", self._delete_fence, c_void_p)
         self._wrap("glClientWaitSync", self._wait, c_void_p, c_uint, ctypes.c_uint64, result=c_uint)
 
     def _wrap(self, name, handler, *arguments, result=None):
@@ -89,6 +90,10 @@ class LateDriver:
         fence = real(*arguments)
         self._issued["fence", fence] = self.frame
         return fence
+
+    def _delete_fence(self, real, fence):
+        self._issued.pop(("fence", fence), None)
+        real(fence)
 
     def _wait(self, real, fence, flags, timeout):
         if not self._pending(("fence", fence)):

@@ -137,10 +137,10 @@ LONGEST_REST = 32  # frames between probes of a box that fills the screen.
 PROBE_MARGIN = 1.0  # pixels. A far object flickers between pixels, and is cheaper to leave open than to find again.
 
 # The host's draws under predicates.
-CALL_GROWTH = (
-    4  # times as many calls after each poll in vain. The first is one, since some drivers then have the answers.
-)
-MOST_CALLS_BETWEEN_POLLS = 32  # calls. A poll costs about as much as two.
+POSTPONED_SECONDS = 3e-3  # of visible calls that wait until the queries are sent. An idle GPU answers in that time.
+POSTPONED_SHARE = 0.35  # of the visible objects, at most. The rest must be there to hide behind.
+CALL_GROWTH = 4  # times as many calls after each poll in vain.
+MOST_CALLS_BETWEEN_POLLS = 12  # calls. A poll and the break cost about as much as three.
 
 # Lagged gating.
 LAGGED_CUT_PARALLAX = 0.02  # of the typical depth. Old answers lose pixels after far smaller jumps.

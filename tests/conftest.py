@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -27,7 +28,10 @@ SETUPS = {
 
 @pytest.fixture(scope="session")
 def session_driver():
-    return Driver()  # without GL this raises, and every test that needs it fails
+    made = Driver()  # without GL this raises, and every test that needs it fails
+    if os.environ.get("GALLIUM_DRIVER") == "zink":
+        assert "zink" in made.ctx.info["GL_RENDERER"], "Mesa fell back to another driver"
+    return made
 
 
 @pytest.fixture(autouse=True)

@@ -42,6 +42,7 @@ class DrawQueue:
         self._bvh = scene.objects.bvh
         self._stats = stats
         self._held_back: list[_HeldBack] = []
+        self._has_called = False
         self.kinds = scene.kinds_on(drawing.look.layers)
         self.spent = Spent()
         self.meshes = MeshDrawer(drawing, stats, self.spent)
@@ -161,7 +162,9 @@ class DrawQueue:
         self.meshes.draw(self._scene.scratch_commands, names)
 
     def _call(self, slots: Slots, names: QueryNames, in_order: bool) -> None:
-        self._context.lend()
+        if not (self._has_called and self._context.state.is_lent):  # objects that may be culled put their state back
+            self._context.lend()
+        self._has_called = True
         started = perf_counter()
         with self._context.conditional.around_host_draws():
             calls = self._host.draw(self._context, slots, names, in_order)

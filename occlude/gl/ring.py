@@ -73,6 +73,11 @@ class Ring(Generic[Question]):
         return len(self._kept_frames)
 
     @property
+    def keeps_this_frame(self) -> bool:
+        """Whether the frame has a place in the ring, or can still get one."""
+        return self.frame in self._kept_frames or len(self._kept_frames) < self.size
+
+    @property
     def oldest_frame(self) -> int:
         """All frames before this one have been answered."""
         return self.in_flight[0].frame if self.in_flight else self.frame + 1
@@ -88,7 +93,7 @@ class Ring(Generic[Question]):
     @contextmanager
     def issuing(self, count: int, question: Question) -> Iterator[QueryBatch[Question]]:
         """Gives names for 1 to `spare` queries, all of which the caller must issue. Call `send` afterwards."""
-        if self.frame not in self._kept_frames and len(self._kept_frames) < self.size:
+        if self.keeps_this_frame and self.frame not in self._kept_frames:
             self._kept_frames.append(self.frame)
         batch = QueryBatch(self._take_names(count), question, self.frame, self.frame in self._kept_frames)
         try:

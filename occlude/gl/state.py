@@ -174,6 +174,11 @@ class State:
         self._restore()
         self._forget()
 
+    @property
+    def is_lent(self) -> bool:
+        """Whether nothing has been set since `lend`."""
+        return all(setting.value is _CHANGED for setting in self._borrowed)
+
     def _restore(self) -> None:
         for setting, value in list(self._borrowed.items()):
             if setting.value != value:

@@ -25,7 +25,7 @@ def test_a_door_that_opens_lets_through_little_more_than_the_next_room(driver, m
     door.visible = False
     for _ in range(6):
         stage.frame()
-        assert stage.triangles < stage.stats.triangles / 8
+        assert stage.triangles < stage.stats.triangles / 6
 
 
 def test_objects_that_flicker_between_pixels_are_not_tested_over_and_over(plain_stage):

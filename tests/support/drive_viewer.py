@@ -72,7 +72,7 @@ def drive(viewer):
         1,
     )
     yield lambda: pilot.camera.pitch < -25
-    assert viewer.stats.objects_drawn < 2 * culled
+    assert stage.renderer.settled_stats.objects_drawn < 2 * culled
     assert has(snap("frozen")[300:], (158, 194, 235))  # sky, where the floors were left out
     xdotool("key", "f")
     yield press("Home", lambda: pilot.camera.pitch == 0)

@@ -37,23 +37,14 @@ class Backoff(Engine):
     def draw(self, frame: Frame) -> None:
         frame.begin_phase("harvest")
         self._harvest(frame)
-        if host_is_querying(self._context):  # boxes would count towards the host's samples
-            self._spot_checks.reset()
-            self._draw_untested(frame, self._in_frustum(frame))
-            return
-        hits = None if self._policy.is_testing else self._in_frustum(frame)
-        checks = NOTHING
-        if hits is not None:
-            if self._was_tested and frame.watchlist.is_active:
-                self._spot_checks.reset(np.setdiff1d(hits.nodes, self.engine.visible(frame.frustum)))
-            checks = self._spot_checks.choose(hits, frame.watchlist)
-            if not self._may_stay_untested(frame, hits, checks):
-                self._policy.resume()
-                self._surveyor.cancel()
-                hits = None
+        hits, checks = self._untested_objects(frame)
         if self._policy.begin_frame(self._has_changed(frame)) and not self._surveyor.is_busy:
             self._surveyor.start(self._policy.frames_to_time)
-        draw = partial(self._draw_tested, frame) if hits is None else partial(self._draw_checked, frame, hits, checks)
+        needs_queries = hits is None or len(checks) or self._surveyor.is_measuring
+        if needs_queries and host_is_querying(self._context):  # boxes would count towards the host's samples
+            self._draw_untested(frame, hits or self._in_frustum(frame), NOTHING)
+            return
+        draw = partial(self._draw_tested, frame) if hits is None else partial(self._draw_untested, frame, hits, checks)
         if self._surveyor.is_measuring:
             self._surveyor.measure(frame, draw, hits)
         else:
@@ -85,6 +76,20 @@ class Backoff(Engine):
             self.engine.prices = self._surveyor.prices
             self._policy.learn(found, not too_many_to_check, self._surveyor.knows_triangle_price)
 
+    def _untested_objects(self, frame: Frame) -> tuple[FrustumHits | None, Slots]:
+        """The objects in the frustum and those to spot-check; None if this frame is to be tested."""
+        if self._policy.is_testing:
+            return None, NOTHING
+        hits = self._in_frustum(frame)
+        if self._was_tested and frame.watchlist.is_active:
+            self._spot_checks.reset(np.setdiff1d(hits.nodes, self.engine.visible(frame.frustum)))
+        checks = self._spot_checks.choose(hits, frame.watchlist)
+        if self._may_stay_untested(frame, hits, checks):
+            return hits, checks
+        self._policy.resume()
+        self._surveyor.cancel()
+        return None, NOTHING
+
     def _in_frustum(self, frame: Frame) -> FrustumHits:
         return objects_in_frustum(self._bvh, self._bvh.roots, frame.frustum)
 
@@ -112,14 +117,11 @@ class Backoff(Engine):
             hits = frame.frustum.hits(self._bvh.occupied(occluded), self._bvh.boxes)
             self._spot_checks.run(frame, hits.nodes[~hits.touching])
 
-    def _draw_checked(self, frame: Frame, hits: FrustumHits, checks: Slots) -> None:
-        self._draw_untested(frame, hits)
-        self._spot_checks.run(frame, checks)
-
-    def _draw_untested(self, frame: Frame, hits: FrustumHits) -> None:
+    def _draw_untested(self, frame: Frame, hits: FrustumHits, checks: Slots) -> None:
         self._was_tested = False
         self.engine.skip_frame()
         # The order settles ties in depth, so a still picture keeps the one that it had with testing.
         self._sorts_by_depth |= frame.motion.has_changed
         frame.begin_phase("draw")
         frame.queue.draw(hits.nodes, hits.depth if self._sorts_by_depth else None)
+        self._spot_checks.run(frame, checks)

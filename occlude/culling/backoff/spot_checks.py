@@ -59,7 +59,7 @@ class SpotChecks:
                 self._tests.ring.begin_frame()
             frame.test(self._tests, self._bvh.boxes[slots], None, (slots, self._bvh.version))
             self._tests.ring.send()
-        elif len(self._occluded):
+        elif len(self._occluded) or self._tests.ring.in_flight:
             self.reset()
 
     def release(self) -> None:

@@ -7,8 +7,7 @@ import numpy as np
 
 from ... import tuning
 from ...drawing.gpu_scene import GpuScene
-from ...drawing.predicates import Predicates, Undecided
-from ...drawing.queue import DrawQueue
+from ...drawing.predicates import Predicates
 from ...drawing.recording import Recording
 from ...gl.context import Context
 from ...gl.ring import QueryBatch
@@ -21,6 +20,7 @@ from ..engine import Frame, NodesByState, NodeState, OcclusionEngine
 from ..frustum import Frustum
 from ..walk import objects_in_frustum
 from .grouping import Wave
+from .host_calls import HostCalls
 from .lag import Lag, with_grown_boxes
 from .plan import Plan
 from .planner import Planner
@@ -49,7 +49,7 @@ class QueryEngine(OcclusionEngine):
         self._predicates: dict[QueryBatch[_Question], Predicates] = {}  # of the batches in flight
         self._planner = Planner(bvh)
         self._front = self._planner.front
-        self._lag = Lag(bvh, self._front) if options.lagged else None
+        self._lag = Lag(bvh) if options.lagged else None
         self._plan: Plan | None = None
         self._new_recording = partial(Recording, context, gpu_scene)
         self._visible_draws = self._new_recording()
@@ -64,10 +64,11 @@ class QueryEngine(OcclusionEngine):
         if tested is None:  # a box lies so exactly on a plane that rounding has judged it in two ways
             frame.queue.draw(super().visible(frame.frustum))
             return
-        self._draw_visible(frame)
+        calls = self._draw_visible(frame)
         frame.begin_phase("test")
-        self._test_and_draw_waves(frame, plan, tested)
+        self._test_and_draw_waves(frame, plan, tested, calls)
         self._tests.ring.send()
+        calls.finish()
         frame.stats.frames_in_flight = self._tests.ring.frames_in_flight
         frame.stats.latency = self._tests.ring.latency
 
@@ -134,15 +135,16 @@ class QueryEngine(OcclusionEngine):
                 draws.assign(self._bvh, wave.nodes, wave.group)
         return plan, tested
 
-    def _draw_visible(self, frame: Frame) -> None:
+    def _draw_visible(self, frame: Frame) -> HostCalls:
         others = frame.queue.replay(self._visible_draws)
+        calls = HostCalls(frame.queue, self.poll)
         if len(others.slots):
-            self._context.flush()  # the GPU can start on the meshes while the host draws
-            hits = frame.frustum.hits(others.slots, self._bvh.boxes)
-            frame.queue.draw(hits.nodes, hits.depth)
+            calls.draw_visible(frame.frustum.hits(others.slots, self._bvh.boxes), self._bvh, self.prices)
+        return calls
 
-    def _test_and_draw_waves(self, frame: Frame, plan: Plan, tested: Mask) -> None:
-        probes = self._planner.probes.take(frame.frustum, frame.watchlist)
+    def _test_and_draw_waves(self, frame: Frame, plan: Plan, tested: Mask, calls: HostCalls) -> None:
+        may_learn = self._tests.ring.keeps_this_frame
+        probes = self._planner.probes.take(frame.frustum, frame.watchlist) if may_learn else NO_PROBES
         draw_calls, queries = frame.stats.draw_calls, frame.stats.queries
         first = 0
         for wave, draws in zip(plan.waves, self._wave_draws, strict=False):
@@ -150,14 +152,23 @@ class QueryEngine(OcclusionEngine):
             first = own.stop
             # Probes go with the last wave, when there is most to hide behind.
             is_last = wave is plan.waves[-1]
-            self._test_and_draw(frame, wave, draws, plan.boxes[own], tested[own], probes if is_last else NO_PROBES)
+            self._test_and_draw(
+                frame, wave, draws, plan.boxes[own], tested[own], probes if is_last else NO_PROBES, calls
+            )
         if not plan.waves:
             self._issue(frame, NOTHING, plan.boxes[:0], NOTHING, probes)
         if frame.stats.queries > queries:
             self._calls_per_group = (frame.stats.draw_calls - draw_calls) / (frame.stats.queries - queries)
 
     def _test_and_draw(
-        self, frame: Frame, wave: Wave, draws: Recording, world_boxes: Boxes, tested: Mask, probes: ProbeBoxes
+        self,
+        frame: Frame,
+        wave: Wave,
+        draws: Recording,
+        world_boxes: Boxes,
+        tested: Mask,
+        probes: ProbeBoxes,
+        calls: HostCalls,
     ) -> None:
         """One wave: a query for each group with a node in the frustum, and then its draws under that query."""
         counts = np.add.reduceat(tested, wave.starts, dtype=np.intp)
@@ -171,12 +182,18 @@ class QueryEngine(OcclusionEngine):
             return
         self._predicates[batch] = predicates = Predicates(batch, groups, len(counts), frame.stats)
         others = frame.queue.replay(draws, predicates)
-        if len(others.slots):
-            self._tests.ring.send()  # their answers are worth having in this frame
-            others = others.take(frame.frustum.overlaps(self._bvh.boxes[others.slots]) & (counts[others.groups] > 0))
-            if self._lag and self._tests.ring.latency:
-                others = others.take(self._lag.may_show(others, wave, tested, frame.frustum))
-            self._make_calls(frame.queue, frame.queue.hold_back_transparent(others, predicates), predicates)
+        if not len(others.slots):
+            return
+        others = others.take(frame.frustum.overlaps(self._bvh.boxes[others.slots]) & (counts[others.groups] > 0))
+        was_hidden = np.logical_and.reduceat(self._front.is_hidden(wave.nodes) | ~tested, wave.starts)
+        if self._lag and self._tests.ring.latency:
+            others = others.take(~was_hidden[others.groups] | self._lag.is_newly_shown(others.slots, frame.frustum))
+        others = frame.queue.hold_back_transparent(others, predicates)
+        is_likely_hidden = was_hidden[others.groups]
+        calls.postpone(others.take(is_likely_hidden), predicates)
+        if not is_likely_hidden.all():  # these may hide what the next wave would let through
+            self._tests.ring.send()
+            calls.draw_undecided(others.take(~is_likely_hidden), predicates)
 
     def _issue(
         self, frame: Frame, nodes: NodeIds, world_boxes: Boxes, counts: Integers, probes: ProbeBoxes
@@ -188,18 +205,6 @@ class QueryEngine(OcclusionEngine):
             world_boxes = np.concatenate([world_boxes, probes.boxes])
             counts = np.concatenate([counts, np.ones(len(probes.nodes), np.intp)])
         return frame.test(self._tests, world_boxes, counts, question) if len(counts) else None
-
-    def _make_calls(self, queue: DrawQueue, calls: Undecided, predicates: Predicates) -> None:
-        """A call costs Python whatever the GPU decides. So it makes a few at a time, and polls between."""
-        size = 1
-        while len(calls.slots):
-            self.poll()
-            if predicates.batch.answered:
-                queue.call(calls.slots[predicates.passed[calls.groups]])
-                return
-            queue.call_predicated(calls.take(slice(size)), predicates)
-            calls = calls.take(slice(size, None))
-            size = min(size * tuning.CALL_GROWTH, tuning.MOST_CALLS_BETWEEN_POLLS)
 
     def _apply(self, answered: list[QueryBatch[_Question]]) -> None:
         """The one place where answers take effect."""

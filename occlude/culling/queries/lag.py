@@ -1,33 +1,25 @@
 """For `gating="lagged"`: which older answers are good enough to skip the host's draws. No GL here."""
 
-import numpy as np
-
 from ... import tuning
-from ...drawing.predicates import Undecided
 from ...spatial.bvh import Bvh
-from ...spatial.types import Mask
+from ...spatial.types import Mask, Slots
 from ..frustum import Frustum
 from ..motion import CameraMotion
-from .front import Front
-from .grouping import Wave
 
 
 class Lag:
     """Follows the answers of one view."""
 
-    def __init__(self, bvh: Bvh, front: Front) -> None:
+    def __init__(self, bvh: Bvh) -> None:
         self._bvh = bvh
-        self._front = front
         self._answered: Frustum | None = None
 
     def note_answer(self, frustum: Frustum) -> None:
         self._answered = frustum
 
-    def may_show(self, objects: Undecided, wave: Wave, tested: Mask, frustum: Frustum) -> Mask:
-        """Which of a wave's objects were not found hidden, in all that is on screen of them."""
-        group_is_hidden = np.logical_and.reduceat(self._front.is_hidden(wave.nodes) | ~tested, wave.starts)
-        is_newly_shown = frustum.shows_more_of(self._bvh.boxes[objects.slots], self._answered or frustum)
-        return ~group_is_hidden[objects.groups] | is_newly_shown
+    def is_newly_shown(self, slots: Slots, frustum: Frustum) -> Mask:
+        """Which objects have a part on screen that the latest answer says nothing about."""
+        return frustum.shows_more_of(self._bvh.boxes[slots], self._answered or frustum)
 
 
 def with_grown_boxes(frustum: Frustum, motion: CameraMotion, latency: int, typical_depth: float) -> Frustum:

@@ -89,10 +89,11 @@ def test_a_trial_that_turns_out_slower_is_ended(timed, modelled_time):
     """Callables' own work on the GPU has no price until they are all drawn."""
     clock = modelled_time(FAST)
     timed.wall(size=(9, 9, 0.2))
+    timed.frame()
     timed.scene.add(lambda _: None, bounds=[(0, 0, 0), (1, 1, 1)])
     clock.extra_gpu_seconds = lambda: 0.0 if timed.renderer.pipeline.engine._was_tested else 0.01
-    untested = [is_untested(stats) for stats in drift(timed, 60)]
-    assert 0 < sum(untested) <= 10
+    untested = [drift(timed, 1) and not timed.renderer.pipeline.engine._was_tested for _ in range(60)]
+    assert 0 < sum(untested) <= 8
     assert not any(untested[30:])
 
 
