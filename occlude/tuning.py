@@ -150,6 +150,9 @@ MOST_GROWTH_PER_DEPTH = 0.1  # With more, grown boxes hide nothing.
 # The indirect engine.
 WAVE_REACHES = (3.0**-5, 3.0**-4, 3.0**-3, 3.0**-2, 3.0**-1)  # of the scene's extent. A cold frame goes near to far.
 MOST_INDIRECT_TESTS = 262144  # boxes in a round. It bounds memory; what does not fit is drawn.
+REFINED_LEVELS = 2  # of the BVH that a round goes down. Three rounds then reach the leaves of most nodes that pass.
+LARGE_BOX = 0.5  # girth over depth. A larger box fills much of the screen, and is dear to test.
+RETEST_PERIOD = 8  # frames between the tests of a visible object with such a box.
 MOST_AUTO_STATES = 32  # With more, `auto` takes `queries`, which only draws the states that are in view.
 FEW_STATES = 16  # Each costs a call whenever a round's finds are drawn.
 FEW_BATCHES = 256  # Each costs a command then.

@@ -19,9 +19,10 @@ def test_windowed_demo(tmp_path, name):
     assert colours(tmp_path / "frame.png") > 5
 
 
-def test_the_readme_example(tmp_path):
-    (example,) = re.findall(r"```python\n(.*?)```", (programs.ROOT / "README.md").read_text("utf-8"), re.DOTALL)
-    (tmp_path / "example.py").write_text(example, "utf-8")
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_the_program_on_a_page(tmp_path, page):
+    blocks = re.findall(r"```python\n(.*?)```", (programs.ROOT / page).read_text("utf-8"), re.DOTALL)
+    (tmp_path / "example.py").write_text("\n".join(blocks), "utf-8")
     programs.run("-m", "support.run_demo", tmp_path / "example.py", 3, tmp_path / "frame.png", window=True)
     assert colours(tmp_path / "frame.png") > 1
 

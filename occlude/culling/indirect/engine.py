@@ -134,7 +134,7 @@ class IndirectEngine(OcclusionEngine):
             self._forget()
         is_cold = self._forgotten_at == self._stamp or motion.turn > tuning.SHARP_TURN
         self._stamp += 1
-        if self._passes.begin_frame(frame.frustum, frame.queue.kinds, self._stamp) and not is_cold:
+        if self._passes.begin_frame(frame, self._stamp) and not is_cold:
             return [_NO_LIMIT]
         extent = self._extent(frame)
         return [*(share * extent for share in tuning.WAVE_REACHES), _NO_LIMIT]

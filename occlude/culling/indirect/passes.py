@@ -20,7 +20,7 @@ from ...scene.style import Kind
 from ...spatial import sah
 from ...spatial.types import Slots
 from ...spatial.view import View
-from ..frustum import Frustum
+from ..engine import Frame
 from .programs import IndirectPrograms
 from .scene import WORD_BITS, IndirectScene
 
@@ -72,12 +72,15 @@ class Passes:
         self._shown_draws: list[MultiDraw] = []
         self._uniforms: dict[str, bytes] = {}
         self._stamp = 0
+        self._is_watched = False
         self._vertex_array = VertexArray(context)
         self._vertex_array.add_attributes(self._tests, _TEST, per_instance=True)
 
-    def begin_frame(self, frustum: Frustum, kinds: DrawnKinds, stamp: int) -> bool:
+    def begin_frame(self, frame: Frame, stamp: int) -> bool:
         """`stamp` is one more than the last frame's if that frame may predict this one. Returns whether it can."""
         scene = self._scene
+        frustum = frame.frustum
+        kinds = frame.queue.kinds
         is_kept = scene.capacity == self._capacity and scene.word_count <= self._word_room
         if not is_kept:
             self._allocate()
@@ -86,6 +89,7 @@ class Passes:
             self._made_for = made_for
             self._follow_scene(kinds)
         self._stamp = stamp
+        self._is_watched = frame.watchlist.is_active
         self._uniforms["frustum"] = frustum.for_shaders()
         self._uniforms["box_matrix"] = frustum.box_matrix.astype(np.float32).tobytes()
         return is_kept
@@ -97,7 +101,7 @@ class Passes:
             self._bind()
             barrier(context)  # it overwrites what the last draws may still be reading
         scene.gpu_scene.records.texture.bind()
-        self._uniforms["pass_info"] = _pass_info(stage, meshes is not None, self._stamp, 0)
+        self._uniforms["pass_info"] = _pass_info(stage, meshes is not None, self._stamp, self._is_watched)
         self._uniforms["depth_limit"] = _float(depth_limit)
         self._programs.traverse.use(self._uniforms)
         dispatch(context)

@@ -4,12 +4,20 @@ from functools import partial
 
 import moderngl
 
+from ... import tuning
 from ...drawing.programs import UNITS, VERSION, read_shaders
 from ...errors import ContextError
 from ...gl.context import Context
 from ...gl.program import Program
 
 _read = partial(read_shaders, package=__package__)
+
+
+def _tuned_constants() -> str:
+    return (
+        f"const uint REFINED_LEVELS = {tuning.REFINED_LEVELS}u, RETEST_PERIOD = {tuning.RETEST_PERIOD}u;\n"
+        f"const float LARGE_BOX = {tuning.LARGE_BOX};\n"
+    )
 
 
 class IndirectPrograms:
@@ -22,7 +30,7 @@ class IndirectPrograms:
             )
         start = context.can.compute_preamble + _read("work.glsl") + "\n"
         try:
-            self.traverse = Program(context, start + _read("traverse.comp"), units=UNITS)
+            self.traverse = Program(context, start + _tuned_constants() + _read("traverse.comp"), units=UNITS)
             self.flag = Program(context, VERSION + _read("flag.vert"), start + _read("flag.frag"))
         except moderngl.Error as error:
             log = " ".join(str(error).split())

@@ -19,6 +19,7 @@ uniform uvec4 pass_info;
 #define stage pass_info.x
 #define is_drawing (pass_info.y != 0u)
 #define frame pass_info.z
+#define is_watched (pass_info.w != 0u)  // the game asks what is visible, so no test is put off
 uniform float depth_limit;  // what lies deeper is left for a later wave
 
 // As Frustum.for_shaders packs it. All but the origin is around the camera.
@@ -31,7 +32,6 @@ uniform vec4 frustum[17];
 #define origin_dropped frustum[16].xyz
 
 const uint FIRST = 0u, START = 1u, REFINE = 2u, LEAVES = 3u, FINISH = 4u;
-const uint REFINED_LEVELS = 2u, LARGE_BOX_PERIOD = 8u;
 
 shared uint queued[2], test_count, totals[THREADS];
 
@@ -123,7 +123,8 @@ void visit(int node, bool untested_descent, uint next_queue) {
         return;
     }
     // A visible box that fills the screen is dear to test, so those take turns.
-    bool resting = dot(box.below + box.above, vec3(1.0)) > 0.5 * depth && (frame + index) % LARGE_BOX_PERIOD != 0u;
+    bool is_large = dot(box.below + box.above, vec3(1.0)) > LARGE_BOX * depth;
+    bool resting = is_large && !is_watched && (frame + index) % RETEST_PERIOD != 0u;
     if (node > 0 && predicted) draw(node);
     uint test = touching || predicted && resting ? most_tests : atomicAdd(test_count, 1u);
     if (test < most_tests) {
