@@ -5,6 +5,7 @@ scenes.py     frame times beside OpenSceneGraph, frustum culling and the ideal
 costs.py      the cost where culling cannot pay
 pacing.py     frames left in flight, offscreen and in a window
 embedding.py  CulledBatch and callables
+untidy.py     CulledBatch in untidy games, and under edits
 dynamic.py    edits, and a million objects
 startup.py    from the import to the first frame
 loading.py    large glTF files
@@ -16,7 +17,7 @@ import sys
 
 from .bench import parser_for
 
-SUITE = ["scenes", "costs", "pacing", "embedding", "dynamic", "startup", "loading", "overheads"]
+SUITE = ["scenes", "costs", "pacing", "embedding", "untidy", "dynamic", "startup", "loading", "overheads"]
 TAKE_OPTIONS = ("scenes", "costs")
 
 

@@ -1,6 +1,7 @@
 """One frame, from top to bottom. `Renderer` and `CulledBatch` both draw through it."""
 
 import dataclasses
+import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -16,6 +17,7 @@ from .culling.engine import Engine, Frame
 from .culling.engines import make_engine, suits_indirect
 from .culling.frustum import Frustum
 from .culling.motion import CameraMotion
+from .culling.untestable import draw_untested, why_untestable
 from .culling.watchlist import Watchlist
 from .drawing.frame_context import FrameContext, Look
 from .drawing.gpu_scene import GpuScene
@@ -25,7 +27,7 @@ from .errors import ContextError
 from .gl.context import Context
 from .gl.target import read_target
 from .gl.timeline import Timeline
-from .options import Options
+from .options import OCCLUSION_ENGINES, Options
 from .scene.content import ALL_LAYERS
 from .scene.objects import ObjectTable
 from .spatial.bvh import OBJECTS, TRIANGLES
@@ -77,11 +79,14 @@ class FramePipeline:
             context.detach(lambda: None)
             raise
         self._finalizer = weakref.finalize(self, context.abandon, self._held.release)
-        self.frustum: Frustum | None = None  # of the latest frame
+        self.view: View | None = None  # of the latest frame
+        self.frustum: Frustum | None = None  # of the latest that was culled
         self.layers = ALL_LAYERS  # likewise
         self.watchlist = Watchlist()
         self._motion = CameraMotion()
         self._check = Check() if options.check else None
+        self._frozen: Slots | None = None
+        self._has_warned = False
         self._drawing = False
 
     @property
@@ -116,32 +121,54 @@ class FramePipeline:
 
             frustum = Frustum(view, gpu_scene.reach, in_world_space=gpu_scene.has_host_shaders)
             drawing = FrameContext(context, gpu_scene, host, view, request.look)
-            queue = CheckedQueue(drawing, stats) if self._check else DrawQueue(drawing, stats)
+            self.view = view
             if request.only is not None:
-                queue.draw(request.only, frustum.depths(bvh.boxes[request.only]))
-                queue.draw_transparent()
+                _draw_only(request.only, drawing, frustum, stats)
                 return True
 
-            # What is never culled goes first, since it may hide the rest.
+            untestable = why_untestable(drawing)
             self._run_passes(host.passes_before(), stats, begin_phase)
-            queue.draw(bvh.outside)
-
-            # The engine draws the opaque objects that may be visible. The queue holds transparent ones back.
-            self._motion.follow(view)
-            self.watchlist.begin_frame()
-            self.engine.draw(Frame(frustum, self._motion, self.watchlist, queue, stats, begin_phase))
-            self.frustum = frustum
-            self.layers = request.look.layers
-
-            begin_phase("transparent")
-            if queue.holds_predicated:
-                self.engine.poll()
-            queue.draw_transparent()
-
-            if self._check and isinstance(queue, CheckedQueue):
-                self._check.verify(drawing, np.setdiff1d(queue.culled(), self.engine.drawn_by_gpu()))
+            if self._frozen is not None:
+                _draw_only(bvh.occupied(self._frozen), drawing, frustum, stats)
+            elif untestable:
+                self._warn_once(untestable)
+                meshes = drawing._replace(look=request.look._replace(meshes_alone=True))
+                self._cull_and_draw(meshes, frustum, stats, begin_phase)
+                draw_untested(drawing, frustum, stats)
+            else:
+                self._cull_and_draw(drawing, frustum, stats, begin_phase)
             self._run_passes(host.passes_after(), stats, begin_phase)
         return True
+
+    def _cull_and_draw(
+        self, drawing: FrameContext, frustum: Frustum, stats: FrameStats, begin_phase: Callable[[PhaseName], None]
+    ) -> None:
+        # What is never culled goes first, since it may hide the rest.
+        queue = CheckedQueue(drawing, stats) if self._check else DrawQueue(drawing, stats)
+        queue.draw(self.objects.bvh.outside)
+
+        # The engine draws the opaque objects that may be visible. The queue holds transparent ones back.
+        self._motion.follow(drawing.view)
+        self.watchlist.begin_frame()
+        self.engine.draw(Frame(frustum, self._motion, self.watchlist, queue, stats, begin_phase))
+        self.frustum = frustum
+        self.layers = drawing.look.layers
+
+        begin_phase("transparent")
+        if queue.holds_predicated:
+            self.engine.poll()
+        queue.draw_transparent()
+
+        if self._check and isinstance(queue, CheckedQueue):
+            self._check.verify(drawing, np.setdiff1d(queue.culled(), self.engine.drawn_by_gpu()))
+
+    def freeze(self) -> None:
+        """For tools: until `thaw`, frames draw just what the latest one kept."""
+        if self.frustum:
+            self._frozen = np.concatenate([self.engine.visible(self.frustum), self.objects.bvh.outside])
+
+    def thaw(self) -> None:
+        self._frozen = None
 
     def fall_back(self) -> None:
         """Changes to the query engine for good."""
@@ -177,6 +204,11 @@ class FramePipeline:
             self._drawing = False
         request.stats.cpu_ms += (perf_counter() - started) * 1e3
 
+    def _warn_once(self, untestable: str) -> None:
+        if not self._has_warned and self.engine.name in OCCLUSION_ENGINES:
+            self._has_warned = True
+            warnings.warn(f"{untestable} in draw, so callables are culled by the frustum alone", stacklevel=4)
+
     def _run_passes(
         self, passes: Sequence[Callable[[], object]], stats: FrameStats, begin_phase: Callable[[PhaseName], None]
     ) -> None:
@@ -186,6 +218,12 @@ class FramePipeline:
             for run in passes:
                 run()
             stats.calls += len(passes)
+
+
+def _draw_only(slots: Slots, drawing: FrameContext, frustum: Frustum, stats: FrameStats) -> None:
+    queue = DrawQueue(drawing, stats)
+    queue.draw(slots, frustum.depths(drawing.gpu_scene.objects.bvh.boxes[slots]))
+    queue.draw_transparent()
 
 
 def _untimed(phase: PhaseName) -> None:

@@ -158,6 +158,16 @@ FEW_STATES = 16  # Each costs a call whenever a round's finds are drawn.
 FEW_BATCHES = 256  # Each costs a command then.
 
 # CulledBatch.
-MOST_SEGMENTS = 8  # Each costs Python a few tenths of a millisecond, so only the largest are culled.
-OBSERVED_EACH_FRAME = 16  # groups of a game's own. Each look costs tens of microseconds, so more take turns.
-MOST_OBSERVED_STATES = 8  # states of GL. It bounds memory for a game whose viewport keeps changing.
+FEW_RUNS = 8  # Each costs Python a few tenths of a millisecond, so with more, the short ones are just drawn.
+SHORTEST_RUN = 24  # domains. Drawing fewer costs less than culling them.
+FEW_INTERRUPTIONS = 32  # groups that cannot be culled. So few are always looked at, to see if a run can wait past them.
+DOMAINS_PER_INTERRUPTION = 3  # that can be culled. With fewer, looking costs more than one long run saves.
+UNUSED_RUN_FRAMES = 120  # frames for which a run's scene is kept, since what split or ended it may soon be undone.
+ALL_OBSERVED_EACH_FRAME = 16  # groups of a game's own. Each look costs tens of microseconds, so more take turns,
+OBSERVED_IN_TURN = 2  # this many in a frame.
+MOST_OBSERVED_STATES = 8  # states of GL. It bounds memory for a game whose state keeps changing.
+SMALLEST_SPLIT_LIST = 4096  # triangles. A smaller list is not worth an index buffer of its own.
+MOST_PARTS_OF_A_LIST = 2048  # parts, roughly. Larger lists get larger parts.
+STILL_FRAMES_BEFORE_SPLIT = 2  # frames. Splitting takes as long as many frames, so it waits for a list that stays.
+JUDGING_PERIOD = 1024  # frames between looks at whether a warning is due. Before that, their distance doubles.
+LEAST_COST_TO_WARN = 20_000  # triangles. Below this, culling would save nothing to speak of.

@@ -9,7 +9,7 @@ from support.programs import ROOT
 
 # From the bottom up. A part may import those before it.
 ORDER = """errors tuning stats options spatial scene gl drawing culling frame known_scene visibility renderer
-    query_ring inspector camera shapes formats levels pyglet profiling viewer cli __init__ __main__""".split()  # noqa: SIM905
+    query_ring inspector camera shapes formats levels pyglet profiling running viewer cli __init__ __main__""".split()  # noqa: SIM905
 SOURCES = sorted(path.relative_to(ROOT / "occlude") for path in (ROOT / "occlude").rglob("*.py"))
 
 

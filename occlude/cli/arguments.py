@@ -17,7 +17,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
+            if options.command is not commands.run:  # a game's warnings are its own
+                warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
             return int(options.command(options))
     except (ValueError, OSError, ContextError) as error:
         _tell(str(error))
@@ -44,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
     render = command(commands.render, "save one frame as a picture")
     profile = command(commands.profile, "time the engines along a camera path")
     verify = command(commands.verify, "check that culled frames equal unculled ones on this driver")
+    _add_run_options(command(commands.run, "run an unchanged pyglet game, and say what it gains from culling"))
     command(commands.info, "try out the driver, and show what it supports")
     for each in (view, render, profile, verify):
         scenes = f"a scene file, or a built-in scene: {', '.join(BUILT_IN)} (default: city)"
@@ -91,6 +93,15 @@ def _parser() -> argparse.ArgumentParser:
     ):
         profile.add_argument(f"--{kind}", metavar="FILE", help=what)
     return parser
+
+
+def _add_run_options(run: argparse.ArgumentParser) -> None:
+    run.add_argument("--check", action="store_true", help="compare culled pictures with unculled ones")
+    run.add_argument("--frames", type=_count, metavar="N", help="end the game after this many frames")
+    run.add_argument("--json", metavar="FILE", help="save all the data")
+    run.add_argument("--html", metavar="FILE", help="save a report")
+    run.add_argument("game", metavar="GAME.py")
+    run.add_argument("arguments", nargs=argparse.REMAINDER, metavar="...", help="the game's own arguments")
 
 
 class _Listed(argparse.Action):

@@ -1,6 +1,7 @@
 """What each subcommand does. Each imports what it alone needs, and returns the exit status."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -57,13 +58,7 @@ def profile(options: Namespace) -> int:
     from ..profiling import Profile
     from ..profiling.exports import WRITERS, as_text
 
-    outputs = {kind: Path(file) for kind in WRITERS if (file := getattr(options, kind))}
-    inputs = [Path(file).resolve() for file in (options.scene, options.path, options.open) if file]
-    for file in outputs.values():  # now, and not after minutes of measuring
-        _check_place(file)
-        if file.resolve() in inputs:
-            raise ValueError(f"{file}: it is named twice, and would be overwritten")
-        inputs.append(file.resolve())
+    outputs = _outputs(options, WRITERS, [options.scene, options.path, options.open])
     if options.open and (options.frames or options.path or options.scene != "city"):
         raise ValueError("--open measures nothing, so it takes no scene, --frames or --path")
     result = Profile.load(options.open) if options.open else _measure(options)
@@ -72,6 +67,30 @@ def profile(options: Namespace) -> int:
     print(f"{result.scene}: {result.objects:,} objects, {result.triangles:,} triangles")
     print(f"{len(result.runs[0].frames)} frames on {result.driver}\n\n{as_text(result)}")
     return 0
+
+
+def run(options: Namespace) -> int:
+    from ..profiling.exports import WRITERS
+    from ..running import hooks
+    from ..running.report import as_profile, as_report
+    from ..running.script import run_script
+    from ..running.trial import Trial
+
+    game = Path(options.game)
+    if not game.is_file():
+        raise ValueError(f"{game}: there is no such file")
+    outputs = _outputs(options, ["json", "html"], [options.game])
+    trial = Trial(options.check, options.frames)
+    hooks.install(trial)
+    status = run_script(game, options.arguments)
+    result = as_profile(trial, game.name)
+    print(as_report(trial, result))
+    for kind, file in outputs.items():
+        if result:
+            WRITERS[kind](result, file)
+        else:
+            print(f"{file.name} is not saved, since nothing was timed.")
+    return status or int(bool(trial.check and trial.check.wrong))
 
 
 def verify(options: Namespace) -> int:
@@ -101,6 +120,18 @@ def info(_: Namespace) -> int:
         for name, value in DriverReport(screen).lines().items():
             print(f"{name + ':':<22}{value}")
     return 0
+
+
+def _outputs(options: Namespace, kinds: Iterable[str], inputs: list[str | None]) -> dict[str, Path]:
+    """The files to write, checked now and not after minutes of measuring. A game may change the working folder."""
+    taken = [Path(file).resolve() for file in inputs if file]
+    outputs = {kind: Path(file) for kind in kinds if (file := getattr(options, kind))}
+    for file in outputs.values():
+        _check_place(file)
+        if file.resolve() in taken:
+            raise ValueError(f"{file}: it is named twice, and would be overwritten")
+        taken.append(file.resolve())
+    return {kind: file.absolute() for kind, file in outputs.items()}
 
 
 def _check_place(file: Path) -> None:

@@ -22,6 +22,7 @@ from .padding import depth_slack, for_rasterisation, padded, padding_rows, world
 
 # The tests, in the order of their rows.
 PLANES = slice(0, 6)  # all at least 0 for a box in the frustum
+SIDES = slice(0, 4)  # the first of those
 NEAR_PLANE = slice(6, 13)  # all at least 0 for a box that the near plane may cut
 PAST_NEAR_PLANE = 6  # the first of those: how far the box reaches past the near plane, towards the eye
 GIRTH = 13
@@ -163,6 +164,10 @@ class Frustum:
     def overlaps(self, world_boxes: Boxes) -> Mask:
         """Which boxes are at least partly in the frustum."""
         return _apply(self._tests[PLANES], world_boxes).min(axis=0) >= 0
+
+    def overlaps_sides(self, world_boxes: Boxes) -> Mask:
+        """The same without the near and far planes, which clip nothing under depth clamp."""
+        return _apply(self._tests[SIDES], world_boxes).min(axis=0) >= 0
 
     def contains(self, world_boxes: Boxes) -> Mask:
         """Which boxes are wholly in the frustum."""

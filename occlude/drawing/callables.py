@@ -17,17 +17,18 @@ from .host_draws import HostDraws
 class DrawCall:
     """What a node's callable is given. The matrices are read-only float32 (4, 4) arrays."""
 
-    __slots__ = ("_table", "node", "projection", "view")
+    __slots__ = ("_row", "_table", "node", "projection", "view")
 
-    def __init__(self, node: Node, view: Matrix, projection: Matrix, table: NodeTable) -> None:
+    def __init__(self, node: Node, view: Matrix, projection: Matrix, table: NodeTable, row: int) -> None:
         self.node = node
         self.view = view
         self.projection = projection
         self._table = table
+        self._row = row
 
     @property
     def world(self) -> Matrix:
-        return frozen(self._table.world[self._table.row_of(self.node, "node")].astype(np.float32))
+        return frozen(self._table.world[self._row].astype(np.float32))
 
 
 class Callables(HostDraws):
@@ -36,7 +37,11 @@ class Callables(HostDraws):
     def __init__(self, table: NodeTable, layers: int) -> None:
         self._table = table
         self._layers = layers
-        self._passes: list[tuple[int, Node]] = []  # with the orders that they had when the frame began
+        self._passes: list[tuple[int, int]] = []  # rows, after the orders that they had when the frame began
+
+    @property
+    def draws_in_frame_state(self) -> bool:
+        return True
 
     def edits_paused(self) -> AbstractContextManager[None]:
         return self._table.edits_paused()
@@ -44,32 +49,32 @@ class Callables(HostDraws):
     def accept(self, view: View) -> bool:
         table = self._table
         self._view = view
-        shown = (node for row, node in table.passes.items() if table.shown[row] and node.layers & self._layers)
-        self._passes = sorted(((node.order, node) for node in shown), key=lambda entry: entry[0])
+        shown = (row for row, node in table.passes.items() if table.shown[row] and node.layers & self._layers)
+        self._passes = sorted(((table.nodes[row].order, row) for row in shown), key=lambda entry: entry[0])
         return True
 
     def passes_before(self) -> Sequence[Callable[[], object]]:
-        return [partial(self._call, node) for order, node in self._passes if order < 0]
+        return [partial(self._call, row) for order, row in self._passes if order < 0]
 
     def passes_after(self) -> Sequence[Callable[[], object]]:
-        return [partial(self._call, node) for order, node in self._passes if order >= 0]
+        return [partial(self._call, row) for order, row in self._passes if order >= 0]
 
     def draw(self, context: Context, slots: Slots, queries: QueryNames, in_order: bool) -> int:
         table = self._table
         use_predicate = context.conditional.use
         for row, query in zip(table.objects.owner[slots].tolist(), queries.tolist(), strict=True):
             use_predicate(query)
-            if node := table.nodes.get(row):  # an earlier callable may have removed it
-                self._call(node)
+            self._call(row)
         return len(slots)
 
     def owner_of(self, slot: int) -> object:
-        return self._table.nodes.get(self._table.objects.owner[slot])
+        return self._table.as_drawn(int(self._table.objects.owner[slot]))[0]
 
     @cached_property
     def _matrices(self) -> tuple[Matrix, Matrix]:
         return frozen(self._view.matrix.astype(np.float32)), frozen(self._view.lens.projection.astype(np.float32))
 
-    def _call(self, node: Node) -> None:
-        if callable(function := node.drawable):
-            function(DrawCall(node, *self._matrices, self._table))
+    def _call(self, row: int) -> None:
+        node, function = self._table.as_drawn(row)
+        if callable(function):
+            function(DrawCall(node, *self._matrices, self._table, row))

@@ -18,6 +18,7 @@ class Look(NamedTuple):
     light: Light = Light()
     layers: int = ALL_LAYERS
     shading: Shading = "lit"
+    meshes_alone: bool = False  # whether to leave out all but the opaque meshes
 
 
 @dataclass(slots=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import tuning
-from ..gl.buffers import patch
+from ..gl.buffers import new_buffer, patch
 from ..gl.context import Context
 from ..gl.vertex_arrays import VertexArray
 from ..scene.mesh import Mesh
@@ -23,8 +23,8 @@ class Geometry:
         self._context = context
         self.commands: Integers = np.zeros((0, 5), np.uint32)  # per mesh id, for no instances
         self.version = -1  # that of the meshes which it holds
-        self._vertices = context.ctx.buffer(reserve=4)
-        self._indices = context.ctx.buffer(reserve=4)
+        self._vertices = new_buffer(context, dynamic=False)
+        self._indices = new_buffer(context, dynamic=False)
         self._vertex_count = self._index_count = 0
         self._uploaded: dict[int, Mesh] = {}
         self.vertex_array = VertexArray(context, self._indices)

@@ -41,7 +41,7 @@ class GpuScene:
 
         self._host_programs: dict[Shader, HostProgram] = {}
         self._shader_styles: list[Style] = []
-        self._kinds: dict[int, DrawnKinds] = {}  # by layers
+        self._kinds: dict[tuple[int, bool], DrawnKinds] = {}
         self._layout = Layout()
         self._styles_version = -1
 
@@ -61,10 +61,10 @@ class GpuScene:
         if self.data_width:
             self.data.update(objects, objects.data)
 
-    def kinds_on(self, layers: int) -> DrawnKinds:
-        if layers not in self._kinds:
-            self._kinds[layers] = DrawnKinds(self.objects, layers)
-        return self._kinds[layers]
+    def kinds_on(self, layers: int, meshes_alone: bool = False) -> DrawnKinds:
+        if (layers, meshes_alone) not in self._kinds:
+            self._kinds[layers, meshes_alone] = DrawnKinds(self.objects, layers, meshes_alone)
+        return self._kinds[layers, meshes_alone]
 
     def layout(self) -> Layout:
         """Built on demand: only predicated draws need it."""

@@ -20,6 +20,11 @@ class HostDraws(ABC):
         """Tells it the frame's camera. It may decline to be drawn through that."""
         return True
 
+    @property
+    def draws_in_frame_state(self) -> bool:
+        """Whether its objects are drawn in the state that the frame began in, which nobody has judged."""
+        return False
+
     def passes_before(self) -> Sequence[Callable[[], object]]:
         """What must run before the scene in every frame, outside any predicate."""
         return ()

@@ -43,7 +43,7 @@ class DrawQueue:
         self._stats = stats
         self._held_back: list[_HeldBack] = []
         self._has_called = False
-        self.kinds = scene.kinds_on(drawing.look.layers)
+        self.kinds = scene.kinds_on(drawing.look.layers, drawing.look.meshes_alone)
         self.spent = Spent()
         self.meshes = MeshDrawer(drawing, stats, self.spent)
 

@@ -32,14 +32,14 @@ class Recording:
         self.command_lists: list[CommandList] = []
         self.others = Undecided(NOTHING, NOTHING)
         self.load: Floats = np.zeros((2, 0))  # the meshes' objects and triangles, for each group
-        self._made_for: tuple[int, ...] | None = None
+        self._made_for: tuple[object, ...] | None = None
         self._ranged = NOTHING  # the objects among which levels of detail were chosen
         self._in_range: Mask = np.zeros(0, bool)
 
     def update(self, kinds: DrawnKinds, origin: Vector) -> None:
         """Records the commands, unless those from an earlier frame are still right."""
         scene = self._scene
-        versions = scene.objects.bvh.membership_version, scene.geometry.version, scene.batching.version, kinds.layers
+        versions = scene.objects.bvh.membership_version, scene.geometry.version, scene.batching.version, kinds.key
         if versions == self._made_for and (
             not len(self._ranged) or np.array_equal(scene.objects.in_range(self._ranged, origin), self._in_range)
         ):

@@ -43,6 +43,7 @@ _SIGNATURES = {
     "ClearBufferfv": "-uip",
     "ClientWaitSync": "upuq",
     "ClipControl": "-uu",
+    "ColorMask": "-bbbb",
     "ColorMaski": "-ubbbb",
     "CopyBufferSubData": "-uuppp",
     "CullFace": "-u",
@@ -59,6 +60,7 @@ _SIGNATURES = {
     "Disablei": "-uu",
     "DispatchCompute": "-uuu",
     "DrawArraysIndirect": "-up",
+    "DrawBuffer": "-u",
     "DrawElements": "-uiup",
     "DrawElementsInstancedBaseVertex": "-uiupii",
     "Enable": "-u",
@@ -67,6 +69,7 @@ _SIGNATURES = {
     "EndConditionalRender": "-",
     "EndQuery": "-u",
     "FenceSync": "puu",
+    "Finish": "-",
     "Flush": "-",
     "FramebufferRenderbuffer": "-uuuu",
     "FrontFace": "-u",
@@ -76,18 +79,23 @@ _SIGNATURES = {
     "GenTextures": "-ip",
     "GenVertexArrays": "-ip",
     "GenerateMipmap": "-u",
+    "GetActiveUniform": "-uuipppp",
+    "GetActiveUniformsiv": "-uipup",
     "GetBooleani_v": "-uup",
     "GetDoublev": "-up",
+    "GetError": "u",
     "GetFloatv": "-up",
     "GetFramebufferAttachmentParameteriv": "-uuup",
     "GetInteger64i_v": "-uup",
     "GetIntegeri_v": "-uup",
     "GetIntegerv": "-up",
+    "GetProgramiv": "-uup",
     "GetQueryObjectui64v": "-uup",
     "GetQueryObjectuiv": "-uup",
     "GetQueryiv": "-uup",
     "GetString": "su",
     "GetStringi": "suu",
+    "GetUniformBlockIndex": "uus",
     "GetVertexAttribiv": "-uup",
     "IsBuffer": "bu",
     "IsEnabled": "bu",
@@ -108,6 +116,7 @@ _SIGNATURES = {
     "QueryCounter": "-uu",
     "ReadPixels": "-iiiiuup",
     "RenderbufferStorage": "-uuii",
+    "Scissor": "-iiii",
     "StencilMaskSeparate": "-uu",
     "TexBuffer": "-uuu",
     "TexImage2D": "-uiiiiiuup",
@@ -164,7 +173,7 @@ class Api:
         self.GetDoublev(name, values := (ctypes.c_double * 4)())
         return values[:]
 
-    def ask(self, getter: Callable[..., None], *arguments: int) -> int:
+    def ask(self, getter: Callable[..., None], *arguments: object) -> int:
         """The integer that a glGet* function writes through its last argument."""
         self._integers[0] = 0
         getter(*arguments, self._integers)

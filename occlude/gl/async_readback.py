@@ -10,6 +10,7 @@ from . import enums as GL
 from .buffers import copy
 from .context import Context
 from .fences import Fence
+from .unmanaged import unmanaged
 
 Label = TypeVar("Label")
 
@@ -50,7 +51,7 @@ class AsyncReadback(Generic[Label]):
 
     def _new_buffer(self, size: int) -> moderngl.Buffer:
         """With any other usage, some drivers keep it in video memory, and a read queues a copy and waits for it."""
-        buffer = self._context.ctx.buffer(reserve=size)
+        buffer = unmanaged(self._context.ctx.buffer(reserve=size))
         self._context.api.BindBuffer(GL.ARRAY_BUFFER, buffer.glo)
         self._context.api.BufferData(GL.ARRAY_BUFFER, size, None, GL.STREAM_READ)
         return buffer

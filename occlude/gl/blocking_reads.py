@@ -1,4 +1,4 @@
-"""Reads that wait for the GPU. Only the debug check may use them."""
+"""Reads that wait for the GPU. Only the debug check and the tools may use them."""
 
 import ctypes
 from collections.abc import Callable
@@ -47,3 +47,7 @@ def read_pixels(context: Context) -> list[bytes]:
         api.ReadPixels(x, y, width, height, layout, kind, pixels)
         pictures.append(pixels.raw)
     return pictures
+
+
+def finish(context: Context) -> None:
+    context.api.Finish()

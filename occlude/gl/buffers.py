@@ -9,11 +9,12 @@ from .. import tuning
 from ..spatial.types import Array, Integers
 from . import enums as GL
 from .context import Context
+from .unmanaged import unmanaged
 
 
-def new_buffer(context: Context) -> moderngl.Buffer:
+def new_buffer(context: Context, dynamic: bool = True) -> moderngl.Buffer:
     """An empty buffer, for `replace` or `orphan` to size."""
-    return context.ctx.buffer(reserve=4, dynamic=True)
+    return unmanaged(context.ctx.buffer(reserve=4, dynamic=dynamic))
 
 
 def replace(buffer: moderngl.Buffer, data: Array, room: int = 0) -> None:

@@ -14,6 +14,7 @@ from .current import ContextMarker, api_of, current_moderngl_context, require_cu
 from .raster import RasterState
 from .shared import SharedResources
 from .state import State
+from .unmanaged import unmanaged
 
 
 class Context:
@@ -36,7 +37,7 @@ class Context:
         with self.state:
             self._marker = ContextMarker(api, self.state)
             self.state.array_buffer.expect_change()
-            self.staging = ctx.buffer(reserve=4, dynamic=True)
+            self.staging = unmanaged(ctx.buffer(reserve=4, dynamic=True))
 
     @classmethod
     def attach(cls, ctx: moderngl.Context | None) -> "Context":

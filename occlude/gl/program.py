@@ -6,6 +6,7 @@ from typing import Any
 import moderngl
 
 from .context import Context
+from .unmanaged import unmanaged
 
 
 class Program:
@@ -14,7 +15,8 @@ class Program:
     def __init__(self, context: Context, *stages: str, units: Mapping[str, int] | None = None) -> None:
         self._context = context
         ctx = context.ctx
-        self._program: Any = ctx.compute_shader(*stages) if len(stages) == 1 else ctx.program(stages[0], stages[1])
+        program = ctx.compute_shader(*stages) if len(stages) == 1 else ctx.program(stages[0], stages[1])
+        self._program: Any = unmanaged(program)
         members = {name: self._program[name] for name in self._program}
         self.uniforms: dict[str, Any] = {
             name: member for name, member in members.items() if isinstance(member, moderngl.Uniform)

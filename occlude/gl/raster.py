@@ -22,6 +22,8 @@ _SWITCHED_OFF = (
     GL.RASTERIZER_DISCARD,
     GL.DEPTH_CLAMP,
     GL.POLYGON_OFFSET_FILL,
+    GL.POLYGON_OFFSET_LINE,  # llvmpipe 22 offsets filled polygons for these two as well
+    GL.POLYGON_OFFSET_POINT,
     GL.POLYGON_SMOOTH,
     GL.LINE_SMOOTH,
     GL.PRIMITIVE_RESTART,

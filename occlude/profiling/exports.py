@@ -13,11 +13,13 @@ from .report import write_html
 File = str | os.PathLike[str]
 
 
-def as_text(profile: Profile) -> str:
-    parts = [_aligned(profile.summary()), _aligned(profile.phase_table())]
+def as_text(profile: Profile, with_phases: bool = True) -> str:
+    parts = [_aligned(profile.summary())]
+    if with_phases:
+        parts.append(_aligned(profile.phase_table()))
     if profile.timer_doubt:
         parts[-1] += f"\nNo GPU times: {profile.timer_doubt}."
-    return "\n\n".join([*parts, profile.verdict])
+    return "\n\n".join([*parts, "\n".join([profile.verdict, *profile.notes])])
 
 
 def write_csv(profile: Profile, path: File) -> None:

@@ -11,8 +11,10 @@ import numpy as np
 from ..formats.versioned import read_versioned, write_versioned
 from ..stats import FrameStats
 
-VERSION = 1
+VERSION = 2  # it added `timed` and `notes`, whose defaults are right for version 1
 FEWEST_FOR_A_VERDICT, NOTICEABLE_MS = 4, 0.5
+BASELINES = {"frustum": "frustum culling alone", "none": "no culling"}
+_PAYS = "Culling pays here"
 COUNTERS = (
     "objects_drawn", "objects_undecided", "triangles_drawn", "triangles_undecided", "draw_calls", "calls",
     "queries", "boxes", "frames_in_flight", "latency", "cpu_ms", "predicate_ms",
@@ -106,6 +108,8 @@ class Profile:
     costliest: list[Cost] = field(default_factory=list)
     pictures: list[list[Any]] = field(default_factory=list)  # the first run's worst frames: number and base64 JPEG
     in_flight: int = 0  # how many frames the GPU was allowed to fall behind
+    timed: str = "frames"  # or "draws", where the rest of a game's frame is left out
+    notes: list[str] = field(default_factory=list)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Profile":
@@ -114,7 +118,7 @@ class Profile:
             runs = [Run(**run | {"frames": [Frame(**frame) for frame in run["frames"]]}) for run in content["runs"]]
             content.update(runs=runs, costliest=[Cost(**cost) for cost in content["costliest"]])
             profile = cls(**content)
-            profile.summary(), profile.phase_table()
+            profile.summary(), profile.phase_table(), "".join(profile.notes)
         except (KeyError, TypeError, ValueError, IndexError) as error:
             raise ValueError(f"{path}: the profile is damaged: {error!r}") from None
         return profile
@@ -122,10 +126,17 @@ class Profile:
     def save_json(self, path: str | os.PathLike[str]) -> None:
         write_versioned(path, "profile", VERSION, asdict(self))
 
+    @property
+    def baseline(self) -> Run | None:
+        """The run with frustum culling alone, or else the one with no culling."""
+        return next((run for engine in BASELINES for run in self.runs if run.engine == engine), None)
+
+    @property
+    def baseline_name(self) -> str:
+        return BASELINES[self.baseline.engine if self.baseline else "frustum"]
+
     def speed_up(self, run: Run) -> float | None:
-        """Over frustum culling alone."""
-        baseline = next((each for each in self.runs if each.engine == "frustum"), None)
-        return _mean(baseline.times) / _mean(run.times) if baseline else None
+        return _mean(self.baseline.times) / _mean(run.times) if self.baseline else None
 
     def over_ideal(self, run: Run) -> float | None:
         if not self.ideal:
@@ -137,10 +148,9 @@ class Profile:
         for run in self.runs:
             times = (np.mean(run.times), np.median(run.times), np.percentile(run.times, 99), max(run.times))
             ratios = (_shown(ratio, "{:.1f}x") for ratio in (self.speed_up(run), self.over_ideal(run)))
-            counts = (
-                _shown(run.mean(name), "{:,.0f}")
-                for name in ("objects_drawn", "triangles_drawn", "draw_calls", "queries")
-            )
+            draws = run.mean("draw_calls") + run.mean("calls")
+            means = (run.mean("objects_drawn"), run.mean("triangles_drawn"), draws, run.mean("queries"))
+            counts = (_shown(mean, "{:,.0f}") for mean in means)
             rows.append([run.label, *(f"{time:.2f}" for time in times), *ratios, *counts])
         header = "engine,mean ms,median,p99,worst,speed-up,over ideal,objects,triangles,draw calls,queries"
         return Table(header.split(","), rows)
@@ -159,19 +169,24 @@ class Profile:
 
     @property
     def verdict(self) -> str:
-        culled = [run for run in self.runs if run.engine not in ("frustum", "none")]
+        culled = [run for run in self.runs if run.engine not in BASELINES]
         best = min(culled, key=lambda run: _mean(run.times), default=None)
         gain = best and self.speed_up(best)
         if not gain:
             return "No verdict: that takes a culled run and a frustum run on the same path."
-        if best is None or len(best.frames) < FEWEST_FOR_A_VERDICT:
+        if best is None or min(len(run.frames) for run in self.runs) < FEWEST_FOR_A_VERDICT:
             return f"No verdict: that takes at least {FEWEST_FOR_A_VERDICT} frames."
+        other = self.baseline_name
         saved_ms = _mean(best.times) * (gain - 1)
         if gain >= 1.2 and saved_ms > NOTICEABLE_MS:
-            return f"Culling pays here: frames are {gain:.1f} times as fast as with frustum culling alone."
+            return f"{_PAYS}: {self.timed} are {gain:.1f} times as fast as with {other}."
         if gain >= 0.95 or saved_ms > -NOTICEABLE_MS:
-            return f"Culling makes little difference here: {gain:.2f} times the speed of frustum culling alone."
-        return f"Culling does not pay here: frames take {1 / gain:.2f} times as long as with frustum culling alone."
+            return f"Culling makes little difference here: {gain:.2f} times the speed of {other}."
+        return f"Culling does not pay here: {self.timed} take {1 / gain:.2f} times as long as with {other}."
+
+    @property
+    def pays(self) -> bool:
+        return self.verdict.startswith(_PAYS)
 
 
 def _mean(values: Iterable[float]) -> float:

@@ -30,8 +30,11 @@ def write_html(profile: Profile, path: str | os.PathLike[str]) -> None:
             + f" Up to {profile.in_flight} were left in flight." * bool(profile.in_flight)
         ),
         f'<p class="verdict">{escape(profile.verdict)}</p>',
+        *(f"<p>{escape(note)}</p>" for note in profile.notes),
         _table(profile.summary()),
-        _note("Speed-up is over frustum culling alone. The ideal draws only what owns a pixel, and knows it for free."),
+        _note(
+            f"Speed-up is over {profile.baseline_name}. The ideal draws only what owns a pixel, and knows it for free."
+        ),
         line_chart("Milliseconds in each frame", {**times, "ideal": profile.ideal}),
         line_chart("Triangles drawn in each frame", {**triangles}),
         "<h2>Where the time goes</h2>",

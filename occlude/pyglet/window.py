@@ -1,11 +1,13 @@
 """A window that draws a scene, with a fixed-step update."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyglet
 from pyglet import gl
+from pyglet.window import key
 
 from ..camera import Camera
 from ..renderer import Renderer
@@ -15,6 +17,10 @@ from ..stats import FrameStats
 from .context import highest_context
 from .controls import FlyControls
 
+if TYPE_CHECKING:
+    from .debug.panel import DebugPanel
+
+DEBUG_KEY = key.F3
 LONGEST_CATCH_UP = 0.25  # seconds; after a longer frame the game slows down rather than stalls
 
 
@@ -104,8 +110,22 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         gl.glViewport(0, 0, width, height)
         gl.glClearColor(*self.background)
         self.clear()
-        self.stats = self.renderer.draw(self.camera.view, self.camera.projection)
+        self._draw_scene()
         self.dispatch_event("on_overlay")
+        if self.stats and "debug_panel" in vars(self):
+            self.debug_panel.draw(self.stats, [self.renderer.pipeline], self.renderer.ring_size)
+
+    def on_key_press(self, symbol: int, modifiers: int) -> Any:
+        if symbol == DEBUG_KEY:
+            self.debug_panel.next_mode()
+        return super().on_key_press(symbol, modifiers)
+
+    @cached_property
+    def debug_panel(self) -> "DebugPanel":
+        """For the library's own tools. A game that never shows it does not load it."""
+        from .debug.panel import DebugPanel
+
+        return DebugPanel(self)
 
     def close(self) -> None:
         self._closing = True
@@ -120,6 +140,18 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
     def release(self) -> None:
         """Frees GL objects, just before the window closes."""
         self.renderer.release()
+        if "debug_panel" in vars(self):
+            self.debug_panel.release()
+
+    def _draw_scene(self) -> None:
+        """Callables need the depth test. Labels and sprites in `on_overlay` get it as the game had it."""
+        was_on = gl.glIsEnabled(gl.GL_DEPTH_TEST)
+        gl.glEnable(gl.GL_DEPTH_TEST)
+        try:
+            self.stats = self.renderer.draw(self.camera.view, self.camera.projection)
+        finally:
+            if not was_on:
+                gl.glDisable(gl.GL_DEPTH_TEST)
 
     def _advance(self, dt: float) -> None:
         self._unspent += dt

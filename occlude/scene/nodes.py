@@ -30,6 +30,21 @@ class NodeTable(TransformTree):
         super().__init__()
         self.nodes: dict[int, Node] = {}
         self.passes: dict[int, Node] = {}  # the callables that are never culled, oldest first
+        self._as_drawn: dict[int, tuple[Node, Drawable | None]] = {}  # rows that were edited during a frame
+
+    def as_drawn(self, row: int) -> tuple[Node, Drawable | None]:
+        """The row's node and what it draws, as they were when the frame began."""
+        return self._as_drawn.get(row) or (self.nodes[row], self.nodes[row].drawable)
+
+    def keep_as_drawn(self, row: int) -> None:
+        """Call it before a row's drawable changes."""
+        if self._readers:
+            self._as_drawn[row] = self.as_drawn(row)
+
+    def update(self) -> None:
+        if not self._readers:
+            self._as_drawn.clear()
+        super().update()
 
     def row_of(self, node: Node, what: str) -> int:
         if not isinstance(node, Node):
@@ -96,6 +111,7 @@ class Node:
     def remove(self) -> None:
         """Removes this node and all below it. Their handles raise an error from then on."""
         for row in self._table.remove(self._row):
+            self._table.keep_as_drawn(row)
             self._table.passes.pop(row, None)
             node = self._table.nodes.pop(row)
             node._index = 0
@@ -212,6 +228,7 @@ class Node:
     def _set_content(self, content: Content, resized: bool = False) -> None:
         table = self._table
         row = self._row
+        table.keep_as_drawn(row)
         levels = content.levels
         if not levels:
             table.set_slots(row, NOTHING)

@@ -14,6 +14,17 @@ _LARGEST = 1e18
 _TRANSPOSED = "{} looks transposed: occlude takes row-vector matrices, with the translation in row 3. Pass its .T"
 
 
+def as_rows(value: Any) -> Any:
+    """PyGLM stores a matrix as pyglet and pyrr do, but shows it to numpy transposed. Lists of them are taken too."""
+    if isinstance(value, list | tuple):
+        return [as_rows(each) for each in value] if any(map(_is_glm_type, set(map(type, value)))) else value
+    return as_rows(value.to_list()) if _is_glm_type(type(value)) else value
+
+
+def _is_glm_type(kind: type) -> bool:
+    return kind.__module__.endswith("glm")
+
+
 def affine(value: ArrayLike, what: str) -> Matrix:
     matrix = square(value, what)
     if matrix[:, 3].tolist() != [0, 0, 0, 1]:
@@ -24,7 +35,7 @@ def affine(value: ArrayLike, what: str) -> Matrix:
 def affine_stack(value: ArrayLike, what: str) -> Matrices:
     """(n, 4, 3) from (n, 4, 4) matrices. Float32 input stays float32, which halves what a large crowd keeps."""
     single = getattr(value, "dtype", None) == np.float32
-    stack = numbers(value, what, np.float32 if single else np.float64)
+    stack = numbers(as_rows(value), what, np.float32 if single else np.float64)
     if stack.shape[1:] not in ((4, 4), (16,)) and stack.shape != (0,):
         raise ValueError(f"{what} must have the shape (n, 4, 4), not {stack.shape}")
     stack = stack.reshape(-1, 4, 4)
@@ -78,6 +89,7 @@ def mirrors(rows: Any) -> Any:
 
 def square(value: ArrayLike, what: str) -> Matrix:
     """A private (4, 4) copy."""
+    value = as_rows(value)
     try:
         matrix = np.array(value, float, order="C")
     except (TypeError, ValueError):

@@ -6,6 +6,7 @@ from pyglet import gl
 from ..camera import Camera
 from ..inspector import Inspector
 from ..options import EngineName
+from ..pyglet.debug.gizmos import Gizmos
 from ..renderer import Renderer
 from ..scene.graph import Scene
 from ..scene.material import SKY
@@ -13,7 +14,6 @@ from ..scene.nodes import Instances
 from ..spatial.arrays import NOTHING
 from ..spatial.types import Matrix
 from ..stats import FrameStats
-from .gizmos import Gizmos
 
 Eye = tuple[Matrix, Matrix]  # a view and a projection
 INSET_SHARE, INSET_MARGIN = 0.36, 10
@@ -50,7 +50,7 @@ class Stage:
             _begin((0, 0, *size), SKY)
             stats = self.renderer.draw(*eye)
         if self.boxes or self.inset:
-            self._gizmos.show_states(self._inspector)
+            self._gizmos.show_states([self.renderer.pipeline])
         if self.frozen or self.inset:
             self._follow_reach(culling[0])
             self._gizmos.show_frustum(*culling, self._reach)

@@ -19,9 +19,9 @@ from ..formats.paths import save_path
 from ..levels import Level
 from ..options import EngineName
 from ..pyglet import SceneWindow
+from ..pyglet.debug.overlay import Card, Overlay
 from ..scene.graph import Scene
 from .loading import Loading
-from .overlay import Card, Overlay
 from .pilot import Pilot
 from .stage import Stage
 

@@ -1,5 +1,7 @@
 """The host's GL state, framebuffer and later work are left alone."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -169,3 +171,21 @@ def test_no_context():
 def test_embedding_imports_little():
     code = "import sys, occlude; print([name for name in ('pyglet', 'PIL', 'pyrr') if name in sys.modules])"
     assert programs.run_code(code).stdout.strip() == "[]"
+
+
+@pytest.mark.parametrize("engine", ["queries", "indirect"])
+def test_a_host_that_collects_its_own_garbage(driver, plain_stage, engine):
+    driver.skip_unless_it_runs(engine)
+    plain_stage.wall()
+    plain_stage.frame()
+    gc.collect()
+    driver.ctx.gc_mode = "context_gc"
+    try:
+        with occlude.Renderer(plain_stage.scene, driver.ctx, engine) as renderer:
+            for _ in range(5):
+                renderer.draw(plain_stage.view, plain_stage.projection)
+        del renderer
+        gc.collect()
+        assert driver.ctx.gc() == 0
+    finally:
+        driver.ctx.gc_mode = None

@@ -151,3 +151,14 @@ def test_a_window_without_depth_bits():
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("xdotool"), reason="needs xdotool for real input")
 def test_the_viewer_is_driven_with_real_keys_and_mouse(tmp_path):
     programs.run("-m", "support.drive_viewer", window=True, cwd=tmp_path)
+
+
+def test_callables_are_drawn_with_the_depth_test_and_overlays_without():
+    in_window("""
+        tested = {}
+        scene.add(lambda _: tested.update(call=gl.glIsEnabled(gl.GL_DEPTH_TEST)), bounds=[(2, 2, 2), (3, 3, 3)])
+        window = occlude.pyglet.SceneWindow(scene, camera, size=(64, 48))
+        window.push_handlers(on_overlay=lambda: tested.update(overlay=gl.glIsEnabled(gl.GL_DEPTH_TEST)))
+        window.run(2)
+        assert tested == {"call": True, "overlay": False}
+    """)

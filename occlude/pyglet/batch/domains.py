@@ -10,8 +10,11 @@ from typing import Any
 import numpy as np
 from pyglet.graphics.allocation import Allocator
 
+from ... import tuning
 from ...spatial import boxes
-from ...spatial.types import Box
+from ...spatial.types import Box, Integers, Points
+from .internals import require
+from .parts import Parts
 
 
 @dataclass(slots=True, eq=False)
@@ -23,7 +26,14 @@ class Region:
     declared: Box | None = None  # the box that the game gave for it
     box: Box | None = None  # None if it has no known bounds
     measured: bool = False
+    has_moved: bool = False  # whether the latest measurement changed the box
     vertices: tuple[int, int] = (0, 0)  # the range that `box` was measured from
+    parts: Parts | None = None
+
+    @property
+    def is_worth_splitting(self) -> bool:
+        is_whole = self.parts is None and self.declared is None and self.box is not None
+        return is_whole and self.size >= 3 * tuning.SMALLEST_SPLIT_LIST
 
 
 class _ReportingAllocator(Allocator):  # type: ignore[misc]
@@ -54,7 +64,7 @@ class _ReportingAllocator(Allocator):  # type: ignore[misc]
         if tracker:
             declared = tracker.freed(start).declared if size else None
             if new_size:
-                tracker.allocated(new_start, new_size).declared = declared
+                tracker.declare(tracker.allocated(new_start, new_size), declared)
         return new_start
 
 
@@ -62,13 +72,18 @@ class Tracker:
     """Made while the domain is still empty. It puts itself into `changed` whenever it has news."""
 
     def __init__(self, domain: Any, changed: set["Tracker"]) -> None:
+        require(domain, "allocator", "buffer_attributes", "attrib_name_buffers", "attribute_meta", "vao")
         self.domain = domain
         self.indexed = hasattr(domain, "index_buffer")
         self.buffers = [buffer for buffer, _ in domain.buffer_attributes]
         self.regions: dict[int, Region] = {}
-        self.freed_regions: list[Region] = []
+        self.has_declared_bounds = False
+        self.is_misaligned = False  # pyglet makes triangles across the ends of lists that are no multiple of three
+        self._corners = 0
         self._changed = changed
+        self._has_changed_kind = False
         self._position: str | None = None
+        self._freed: list[Region] = []
         self._unmeasured: set[Region] = set()
         self._edits: set[tuple[int, int]] = set()
         self._listened: set[str] = set()
@@ -76,11 +91,11 @@ class Tracker:
         setattr(domain, name, _ReportingAllocator(getattr(domain, name).capacity, self))
         if self.indexed:
             self.buffers.append(domain.index_buffer)
-            _listen(domain.index_buffer, lambda start, _: self.outdate(self.regions.get(start)))
+            _listen(domain.index_buffer, self._note_new_indices)
 
     @property
-    def has_declared_bounds(self) -> bool:
-        return any(region.declared is not None for region in self.regions.values())
+    def triangles(self) -> int:
+        return self._corners // 3
 
     def region_of(self, vertex_list: Any) -> Region | None:
         start, size = (
@@ -93,21 +108,26 @@ class Tracker:
 
     def allocated(self, start: int, size: int) -> Region:
         self.regions[start] = region = Region(start, size)
-        self.outdate(region)
+        self._corners += size
+        if size % 3 and not self.is_misaligned:
+            self.is_misaligned = self._has_changed_kind = True
+        self._outdate(region)
         return region
 
     def freed(self, start: int) -> Region:
         region = self.regions.pop(start)
+        self._corners -= region.size
         self._unmeasured.discard(region)
         if region.measured:
-            self.freed_regions.append(region)
+            self._freed.append(region)
         self._changed.add(self)
         return region
 
-    def outdate(self, region: Region | None) -> None:
-        if region:
-            self._unmeasured.add(region)
-            self._changed.add(self)
+    def declare(self, region: Region, box: Box | None) -> None:
+        region.declared = box
+        if box is not None and not self.has_declared_bounds:
+            self.has_declared_bounds = self._has_changed_kind = True
+        self._outdate(region)
 
     def measure_from(self, names: tuple[str, ...]) -> None:
         """Takes the positions from the first of these attributes that the domain has."""
@@ -119,10 +139,16 @@ class Tracker:
             self._listened.add(position)
             _listen(self.domain.attrib_name_buffers[position], self._note_edit)
         for region in self.regions.values():
-            self.outdate(region)
+            self._outdate(region)
 
-    def measure(self) -> set[Region]:
-        """Brings the boxes up to date, and returns the regions whose box may have changed."""
+    def take_change_of_kind(self) -> bool:
+        """Whether `has_declared_bounds` or `is_misaligned` has changed."""
+        has_changed = self._has_changed_kind
+        self._has_changed_kind = False
+        return has_changed
+
+    def take_news(self) -> tuple[list[Region], set[Region]]:
+        """Brings the boxes up to date. Returns the regions that have gone, and those whose box may have changed."""
         if self._edits:
             starts, ends = np.array(sorted(self._edits)).T
             regions = list(self.regions.values())
@@ -130,34 +156,65 @@ class Tracker:
             reach = np.append(0, np.maximum.accumulate(ends))[starts.searchsorted(highs)]
             self._unmeasured.update(regions[index] for index in (reach > lows).nonzero()[0])
             self._edits.clear()
-        measured = self._unmeasured
+        news = self._freed, self._unmeasured
+        self._freed = []
         self._unmeasured = set()
-        for region in measured:
-            region.measured = True
-            region.box = self._box(region) if region.declared is None else region.declared
-        return measured
+        for region in news[1]:
+            self._measure(region)
+        return news
+
+    def split(self, region: Region) -> None:
+        region.parts = Parts(self._points(0, region.vertices[1]), self._indices(region))
+
+    def _outdate(self, region: Region) -> None:
+        self._unmeasured.add(region)
+        self._changed.add(self)
 
     def _note_edit(self, start: int, count: int) -> None:
         self._edits.add((start, start + count))
         self._changed.add(self)
 
+    def _note_new_indices(self, start: int, _: int) -> None:
+        if region := self.regions.get(start):
+            region.parts = None
+            self._outdate(region)
+
+    def _measure(self, region: Region) -> None:
+        old = region.box
+        region.measured = True
+        region.box = self._box(region) if region.declared is None else region.declared
+        region.has_moved = old is None or region.box is None or bool((old != region.box).any())
+        may_keep_parts = region.box is not None and region.declared is None
+        if region.parts and not (may_keep_parts and region.parts.refit(self._points(0, region.vertices[1]))):
+            region.parts = None
+
     def _box(self, region: Region) -> Box | None:
         if self._position is None:
             return None
-        buffer = self.domain.attrib_name_buffers[self._position]
-        positions = np.frombuffer(buffer.data, buffer.c_type).reshape(-1, buffer.count)[:, :3]
         region.vertices = region.start, region.start + region.size
         if self.indexed:
-            indices = np.frombuffer(self.domain.index_buffer.data, self.domain.index_c_type)[slice(*region.vertices)]
+            indices = self._indices(region)
             region.vertices = int(indices.min()), int(indices.max()) + 1
-        if region.vertices[1] > len(positions):
+        points = self._points(*region.vertices)
+        if len(points) < region.vertices[1] - region.vertices[0]:  # an index lies past the buffer
             return None
-        points = np.zeros((3, region.vertices[1] - region.vertices[0]))
-        points[: positions.shape[1]] = positions[slice(*region.vertices)].T
+        box = boxes.from_corners(points.min(axis=0), points.max(axis=0))
+        return box if np.isfinite(box).all() else None
+
+    def _indices(self, region: Region) -> Integers:
+        if not self.indexed:
+            return np.arange(region.start, region.start + region.size)
+        indices = np.frombuffer(self.domain.index_buffer.data, self.domain.index_c_type)
+        return indices[region.start : region.start + region.size]
+
+    def _points(self, start: int, end: int) -> Points:
+        buffer = self.domain.attrib_name_buffers[self._position]
+        positions = np.frombuffer(buffer.data, buffer.c_type).reshape(-1, buffer.count)[start:end, :3]
+        points = np.zeros((3, len(positions)))  # numpy is several times faster along the long axis
+        points[: positions.shape[1]] = positions.T
         if "n" in self.domain.attribute_meta[self._position]["format"] and positions.dtype.kind != "f":
             points /= np.iinfo(positions.dtype).max
-        box = boxes.from_corners(points.min(axis=1), points.max(axis=1))
-        return box if np.isfinite(box).all() else None
+        return points.T
 
 
 def _listen(buffer: Any, listener: Callable[[int, int], None]) -> None:
@@ -170,5 +227,6 @@ def _listen(buffer: Any, listener: Callable[[int, int], None]) -> None:
 
         return call
 
+    require(buffer, "set_region", "invalidate_region", "commit", "data", "c_type", "count")
     buffer.set_region = reporting(buffer.set_region)
     buffer.invalidate_region = reporting(buffer.invalidate_region)

@@ -1,31 +1,22 @@
-"""What can be known about pyglet's groups: where they put vertices, and what state they set."""
+"""What can be known about pyglet's groups without setting them: what their code does, and where they put vertices."""
 
-from collections.abc import Mapping
-from enum import IntEnum
+from collections.abc import Sequence
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import pyglet
 from pyglet.graphics import Group, ShaderGroup, TextureGroup
 from pyglet.graphics.shader import ShaderProgram
 from pyglet.model import MaterialGroup, TexturedMaterialGroup
 
-from ...gl.host_state import HostState
-
-Chain = tuple[Any, ...]  # a group's ancestors and itself, outermost first
-
-
+_INERT_METHODS = {Group.set_state, Group.unset_state}
 _MODEL_METHODS = {MaterialGroup.set_state, TexturedMaterialGroup.set_state}
-_STOCK_METHODS = _MODEL_METHODS | {
-    method for kind in (Group, ShaderGroup, TextureGroup) for method in (kind.set_state, kind.unset_state)
+_STOCK_METHODS = {
+    *_INERT_METHODS,
+    *_MODEL_METHODS,
+    *(method for kind in (ShaderGroup, TextureGroup) for method in (kind.set_state, kind.unset_state)),
 }
-
-
-class Treatment(IntEnum):
-    """How far a draw may be culled, from least to most."""
-
-    ALWAYS = 0  # it is always drawn
-    IN_ORDER = 1  # it may be left out, but not moved
-    OPAQUE = 2  # it may be left out or moved
+_FLAT_MODULES = ("pyglet.sprite", "pyglet.shapes", "pyglet.text", "pyglet.gui")
 
 
 class Trust(NamedTuple):
@@ -36,58 +27,66 @@ class Trust(NamedTuple):
     opaque: bool = False
 
 
+class Traits(NamedTuple):
+    """All that is known of one group."""
+
+    is_inert: bool  # setting it does nothing
+    is_stock: bool  # it only binds a program, a texture and a model matrix, by pyglet's own code
+    is_model: bool  # it is one of pyglet's material groups, with one of pyglet's model shaders
+    is_flat: bool  # it belongs to a sprite, a shape or a label
+    is_textured: bool
+    has_matrix: bool
+    program: Any
+    trust: Trust | None
+
+
 class Placement(NamedTuple):
     """Where a domain's vertices end up."""
 
     trust: Trust
-    matrix_group: Any  # the group whose `matrix` applies, or None
+    matrix_depth: int | None  # how many groups above the domain's own is the one whose `matrix` applies
 
 
-def is_stock(group: Any) -> bool:
-    """Whether it only binds a program, a texture and a model matrix, by pyglet's own code."""
-    methods = (getattr(method, "__func__", None) for method in (group.set_state, group.unset_state))
-    return all(method in _STOCK_METHODS for method in methods)
+class Promises:
+    """What the game has vouched for."""
+
+    def __init__(self) -> None:
+        self._trusted: WeakKeyDictionary[Any, Trust] = WeakKeyDictionary()
+
+    def add(self, shader: Any, trust: Trust) -> None:
+        self._trusted[shader] = trust
+
+    def traits_of(self, group: Any) -> Traits:
+        methods = [getattr(method, "__func__", None) for method in (group.set_state, group.unset_state)]
+        is_stock = _STOCK_METHODS.issuperset(methods)
+        program = program_of(group)
+        keys = (group, *type(group).__mro__, *filter(None, [program])) if self._trusted else ()
+        return Traits(
+            is_inert=_INERT_METHODS.issuperset(methods),
+            is_stock=is_stock,
+            is_model=is_stock and methods[0] in _MODEL_METHODS and _is_model_program(program),
+            is_flat=type(group).__module__.startswith(_FLAT_MODULES),
+            is_textured=methods[0] is TexturedMaterialGroup.set_state,
+            has_matrix=hasattr(group, "matrix"),
+            program=program,
+            trust=next((self._trusted[key] for key in keys if key in self._trusted), None),
+        )
 
 
-def _is_model(group: Any) -> bool:
-    return is_stock(group) and type(group).set_state in _MODEL_METHODS
-
-
-class Placements:
-    """Finds out where a chain of groups puts its vertices."""
-
-    def __init__(self, trusted: Mapping[Any, Trust]) -> None:
-        self._trusted = dict(trusted)
-        self._model_programs = (pyglet.model.get_default_shader(), pyglet.model.get_default_textured_shader())
-        self._plain_program = pyglet.graphics.get_default_shader()
-
-    def trust_in(self, group: Any) -> Trust | None:
-        keys = (group, *type(group).__mro__, program_of(group)) if self._trusted else ()
-        return next((self._trusted[key] for key in keys if key in self._trusted), None)
-
-    def is_plain_model(self, chain: Chain) -> bool:
-        return len(chain) == 1 and _is_model(chain[0]) and chain[0].program in self._model_programs
-
-    def of(self, chain: Chain, has_bounds: bool) -> Placement | None:
-        all_stock = True
-        for group in reversed(chain):
-            program = program_of(group)
-            trust = self.trust_in(group)
-            all_stock = all_stock and is_stock(group)
-            if all_stock and program in self._model_programs and _is_model(group):
-                return Placement(trust or Trust(), group)
-            if trust:
-                return self._with_matrix(chain, trust)
-            if all_stock and program is self._plain_program:
-                return Placement(Trust(), None)
-            if program is not None:
-                break
-        return self._with_matrix(chain, Trust(positions=())) if has_bounds else None
-
-    def _with_matrix(self, chain: Chain, trust: Trust) -> Placement | None:
-        owner = next((group for group in reversed(chain) if hasattr(group, "matrix")), chain[-1])
-        # An unknown ancestor's matrix could as well be the camera's.
-        return Placement(trust, owner) if owner is chain[-1] or self.trust_in(owner) else None
+def placement_of(lineage: Sequence[Traits], has_bounds: bool) -> Placement | None:
+    """`lineage` runs from a domain's own group up to the top."""
+    all_stock = True
+    for depth, group in enumerate(lineage):
+        all_stock = all_stock and group.is_stock
+        if all_stock and group.is_model:
+            return Placement(group.trust or Trust(), depth)
+        if group.trust:
+            return _with_matrix(lineage, group.trust)
+        if all_stock and group.program is not None and group.program is pyglet.graphics.get_default_shader():
+            return Placement(Trust(), None)
+        if group.program is not None:
+            break
+    return _with_matrix(lineage, Trust(positions=())) if has_bounds else None
 
 
 def program_of(group: Any) -> Any:
@@ -98,28 +97,11 @@ def program_of(group: Any) -> Any:
     return programs[0] if len(programs) == 1 else None
 
 
-def binds_texture(group: Any) -> bool:
-    return type(group).set_state is TexturedMaterialGroup.set_state
+def _with_matrix(lineage: Sequence[Traits], trust: Trust) -> Placement | None:
+    depth = next((depth for depth, group in enumerate(lineage) if group.has_matrix), None)
+    # An unknown ancestor's matrix could as well be the camera's.
+    return None if depth and not lineage[depth].trust else Placement(trust, depth)
 
 
-class Cursor:
-    """Sets and unsets groups as a Batch would on its way from one to the next."""
-
-    def __init__(self) -> None:
-        self._chain: Chain = ()
-
-    def move_to(self, chain: Chain) -> None:
-        while any(old is not new for old, new in zip(self._chain, (*chain, None), strict=False)):
-            *rest, last = self._chain
-            self._chain = tuple(rest)
-            last.unset_state()
-        for group in chain[len(self._chain) :]:
-            group.set_state()
-            self._chain += (group,)
-
-
-def treatment_of(state: HostState, around: HostState, promised_opaque: bool) -> Treatment:
-    """For a draw in `state`, when the query boxes are drawn in the state `around` it."""
-    if state.destination != around.destination or not (state.tests_greater or state.tests_less):
-        return Treatment.ALWAYS
-    return Treatment.OPAQUE if state.replaces and (promised_opaque or not state.blends) else Treatment.IN_ORDER
+def _is_model_program(program: Any) -> bool:
+    return program is pyglet.model.get_default_shader() or program is pyglet.model.get_default_textured_shader()

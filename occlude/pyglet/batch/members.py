@@ -1,149 +1,142 @@
-"""The vertex lists of a stretch of a batch, kept as objects that can be culled."""
+"""The vertex lists of one run, kept as objects that can be culled."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import repeat
-from operator import is_
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, ValuesView
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from ... import tuning
 from ...scene.objects import NO_MESH, ObjectTable
 from ...scene.style import Kind, Style
-from ...spatial.arrays import grown
+from ...spatial.arrays import NOTHING, grown
 from ...spatial.matrices import IDENTITY
 from ...spatial.types import Integers, Matrices
-from .domains import Region, Tracker
-from .groups import Chain, Placement
+from .domains import Region
+from .entries import Entry
 
-_NO_MATRIX = tuple(IDENTITY.ravel().tolist())
 _NO_BOX = np.zeros(6)
 
-
-@dataclass(slots=True, eq=False)
-class Member:
-    """A domain of triangles, with the groups that are set for it."""
-
-    tracker: Tracker
-    chain: Chain  # from the segment's base down
-    group: Any  # the domain's own
-    placement: Placement
-    is_model: bool  # whether the chain is just one of pyglet's material groups
-    is_textured: bool
+Holders = defaultdict[Entry, list["Members"]]  # the runs that each entry is in: one for each view, as a rule
 
 
 class Members:
-    """An object's owner is the number of its member, which is that member's place in the batch's order."""
+    """An object is a list or a part of one. Its owner is the number of its entry."""
 
-    def __init__(self) -> None:
+    def __init__(self, holders: Holders) -> None:
         self.objects = ObjectTable()
-        self.all: list[Member] = []
-        self.matrices: Matrices = np.zeros((0, 4, 4), np.float32)  # per member
-        self.spans: Integers = np.zeros((1, 2), np.intp)  # per slot, its region's start and size
-        self._numbers: dict[Tracker, int] = {}
-        self._slots: dict[Region, int] = {}
-        self._stale: dict[Region, Tracker] = {}
+        self.entries: dict[int, Entry] = {}  # by number
+        self.spans: Integers = np.zeros((1, 3), np.intp)  # per slot: start, size, and index buffer or 0
+        self._holders = holders
+        self._numbers = NOTHING  # as they were last assigned
+        self._regions: dict[Entry, dict[Region, list[int]]] = {}  # with their slots
+        self._stale: dict[Region, Entry] = {}
+        self._freed: list[int] = []
         self._in_order = False
-        self._movable: list[int] = []
-        self._matrix_groups: list[Any] = []
-        self._seen_matrices: list[Any] = []
 
-    def assign(self, members: list[Member]) -> None:
-        old = {
-            member.tracker: (member.placement, matrix) for member, matrix in zip(self.all, self.matrices, strict=True)
-        }
-        self.all = members
-        self._numbers = {member.tracker: number for number, member in enumerate(members)}
-        present = {
-            region: number for number, member in enumerate(members) for region in member.tracker.regions.values()
-        }
-        self._drop(self._slots.keys() - present.keys())
-        self._stale = {region: tracker for region, tracker in self._stale.items() if region in present}
-        self.objects.owner[list(self._slots.values())] = [present[region] for region in self._slots]
-        self.matrices = np.tile(IDENTITY.astype(np.float32), (len(members), 1, 1))
-        for number, member in enumerate(members):
-            placement, matrix = old.get(member.tracker, (None, None))
-            if placement == member.placement:
-                self.matrices[number] = matrix
-            else:
-                self._outdate(member.tracker, member.tracker.regions.values())
-        self._movable = [number for number, member in enumerate(members) if member.placement.matrix_group is not None]
-        self._matrix_groups = [members[number].placement.matrix_group for number in self._movable]
-        self._seen_matrices = [None] * len(self._movable)
-
-    def note(self, tracker: Tracker, freed: list[Region], measured: set[Region]) -> None:
-        if tracker in self._numbers:
-            self._drop(freed)
-            self._outdate(tracker, measured)
-
-    def update(self, in_order: bool) -> None:
+    def assign(self, entries: list[Entry], positions: Integers, numbers: Integers, in_order: bool) -> None:
+        """It is to hold the `entries` at those positions, which have those numbers."""
         if in_order != self._in_order:
             self._in_order = in_order
-            self._drop(list(self._slots))
-            for member in self.all:
-                self._outdate(member.tracker, member.tracker.regions.values())
-        self._follow_matrices()
-        if self._stale:
-            self._place(list(self._stale), [self._numbers[tracker] for tracker in self._stale.values()])
-            self._stale.clear()
-        self.objects.bvh.commit()
+            self.clear()
+        if np.array_equal(numbers, self._numbers):
+            return
+        held = np.fromiter(self.entries, np.intp, len(self.entries))
+        for number in held[~np.isin(held, numbers, kind="table")].tolist():
+            self.remove(self.entries[number])
+        for position in positions[~np.isin(numbers, held, kind="table")].tolist():
+            entry = entries[position]
+            self.entries[entry.number] = entry
+            self._regions[entry] = {}
+            self._holders[entry].append(self)
+            self.outdate(entry)
+        self._numbers = numbers
 
-    def _outdate(self, tracker: Tracker, regions: Iterable[Region]) -> None:
-        self._stale.update(dict.fromkeys(regions, tracker))
+    def remove(self, entry: Entry) -> None:
+        self.drop(entry, [*self._regions[entry], *_regions_of(entry)])
+        del self._regions[entry], self.entries[entry.number]
+        self._numbers = NOTHING
+        self._holders[entry].remove(self)
+        if not self._holders[entry]:
+            del self._holders[entry]
 
-    def _drop(self, regions: Iterable[Region]) -> None:
-        slots = []
+    def clear(self) -> None:
+        for entry in list(self.entries.values()):
+            self.remove(entry)
+
+    def outdate(self, entry: Entry, regions: Iterable[Region] | None = None) -> None:
+        self._stale.update(dict.fromkeys(_regions_of(entry) if regions is None else regions, entry))
+
+    def drop(self, entry: Entry, regions: Iterable[Region]) -> None:
         for region in regions:
             self._stale.pop(region, None)
-            if region in self._slots:
-                slots.append(self._slots.pop(region))
-        if slots:
-            self.objects.free(np.array(slots))
+            self._freed += self._regions[entry].pop(region, ())
+
+    def update(self, matrices: Matrices) -> None:
+        """`matrices` are by the entries' numbers."""
+        if self._stale:
+            self._place(matrices)
+            self._stale.clear()
+        self._free_slots()
+        self.objects.bvh.commit()
+
+    def _free_slots(self) -> None:
+        if self._freed:
+            self.objects.free(np.array(self._freed))
+            self._freed = []
             self.objects.bvh.commit()  # before a slot is taken again
 
-    def _follow_matrices(self) -> None:
-        """A Mat4 is a tuple, so the same object is the same matrix. Any other is compared each frame."""
-        current = list(map(getattr, self._matrix_groups, repeat("matrix"), repeat(_NO_MATRIX)))
-        if all(map(is_, current, self._seen_matrices)):
-            return
-        others = [index for index, same in enumerate(map(is_, current, self._seen_matrices)) if not same]
-        numbers = np.array(self._movable)[others]
-        matrices = np.array(
-            [np.ravel(current[i]) if not isinstance(current[i], tuple) else current[i] for i in others], np.float32
-        )
-        matrices = matrices.reshape(-1, 4, 4)
-        for number in numbers[(matrices != self.matrices[numbers]).any(axis=(1, 2))].tolist():
-            self._outdate(self.all[number].tracker, self.all[number].tracker.regions.values())
-        self.matrices[numbers] = matrices
-        for index in others:
-            self._seen_matrices[index] = current[index] if isinstance(current[index], tuple) else None
-
-    def _place(self, regions: list[Region], numbers: list[int]) -> None:
-        objects = self.objects
-        worlds = self.matrices[numbers].astype(float)
+    def _place(self, matrices: Matrices) -> None:
+        regions = list(self._stale)
+        entries = list(self._stale.values())
+        numbers = np.array([entry.number for entry in entries])
+        worlds = matrices[numbers].astype(float)
         bounded = np.isfinite(worlds).all(axis=(1, 2)) & (worlds[:, :, 3] == IDENTITY[3]).all(axis=1)
         bounded &= [region.box is not None for region in regions]
         worlds[~bounded] = IDENTITY
-        slots = np.array([self._slots.get(region, 0) for region in regions])
-        misfiled = ((slots > 0) & (objects.bvh.unculled[slots] == bounded)).nonzero()[0]
-        self._drop([regions[index] for index in misfiled])
-        slots[misfiled] = 0
-        for never_cull in (False, True):
-            new = ((slots == 0) & (bounded != never_cull)).nonzero()[0]
-            style = Style(Kind.TRANSPARENT_CALL if self._in_order else Kind.CALL, never_cull=never_cull)
-            slots[new] = objects.take(len(new), [(NO_MESH, style)], 0)
-        self._slots.update(zip(regions, slots.tolist(), strict=True))
-        objects.owner[slots] = numbers
-        if len(self.spans) < len(objects.owner):
-            self.spans = grown(self.spans, len(objects.owner))
-        self.spans[slots] = [(region.start, region.size) for region in regions]
 
-        members = [self.all[number] for number in numbers]
-        local_boxes = np.array([_NO_BOX if region.box is None else region.box for region in regions])
-        local_boxes += np.c_[[member.placement.trust.margin for member in members]]
-        # Lists that share a domain share its calls too.
-        calls = 1 / np.array([len(member.tracker.regions) for member in members])
+        spans: list[tuple[int, int, int]] = []
+        local_boxes = []
+        counts = []
+        for region in regions:
+            parts = None if self._in_order else region.parts  # they are not in the list's order
+            spans += parts.spans if parts else [(region.start, region.size, 0)]
+            local_boxes += list(parts.boxes) if parts else [_NO_BOX if region.box is None else region.box]
+            counts.append(len(parts.spans) if parts else 1)
+        slots = self._slots_for(counts, bounded.tolist())
+        self.objects.owner[slots] = numbers.repeat(counts)
+        if len(self.spans) < len(self.objects.owner):
+            self.spans = grown(self.spans, len(self.objects.owner))
+        self.spans[slots] = spans
+
+        margins = np.repeat([entry.placement.trust.margin if entry.placement else 0 for entry in entries], counts)
+        # Objects that share a domain share its calls too.
+        calls = np.repeat(1 / np.multiply([len(_regions_of(entry)) for entry in entries], counts), counts)
         triangles = self.spans[slots, 1] // 3
         cost = triangles + tuning.OBJECT_COST + tuning.CALL_COST * calls
-        objects.place(slots, worlds[:, :, :3], local_boxes, np.c_[np.ones(len(slots)), triangles, cost, calls])
+        load = np.c_[np.ones(len(slots)), triangles, cost, calls]
+        self.objects.place(slots, worlds[:, :, :3].repeat(counts, axis=0), local_boxes + margins[:, None], load)
+
+    def _slots_for(self, counts: list[int], bounded: list[bool]) -> Integers:
+        """For each stale region in turn. It keeps its slots if they are as many, and of the right kind."""
+        unculled = self.objects.bvh.unculled
+        wanted: dict[bool, list[tuple[Entry, Region, int]]] = {False: [], True: []}
+        for (region, entry), count, is_bounded in zip(self._stale.items(), counts, bounded, strict=True):
+            slots = self._regions[entry].get(region, [])
+            if len(slots) != count or unculled[slots[0]] == is_bounded:
+                self._freed += slots
+                wanted[not is_bounded].append((entry, region, count))
+        self._free_slots()
+        for never_cull, new in wanted.items():
+            if new:
+                ends = list(accumulate((count for _, _, count in new), initial=0))
+                style = Style(Kind.TRANSPARENT_CALL if self._in_order else Kind.CALL, never_cull=never_cull)
+                taken = self.objects.take(ends[-1], [(NO_MESH, style)], 0).tolist()
+                for (entry, region, _), (start, end) in zip(new, pairwise(ends), strict=True):
+                    self._regions[entry][region] = taken[start:end]
+        return np.array([slot for region, entry in self._stale.items() for slot in self._regions[entry][region]])
+
+
+def _regions_of(entry: Entry) -> ValuesView[Region]:
+    assert entry.tracker is not None
+    return entry.tracker.regions.values()

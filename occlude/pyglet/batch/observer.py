@@ -1,90 +1,191 @@
-"""Finds out how far a segment may be culled, by looking at the GL state that its groups make."""
+"""Finds out how far entries may be culled, by setting their groups and reading the state that results.
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+What is found is kept. An entry is looked at again when one of its group's attributes is assigned, when
+it inherits other state, and in turn with the others, which catches changes that nothing announces.
+"""
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
 
 from ... import tuning
 from ...errors import CullingError
-from ...gl.context import Context
-from ...gl.host_state import HostState, read_host_state
-from .groups import Cursor, Treatment, is_stock, treatment_of
-from .members import Member
+from ...gl.host_calls import has_own_camera, host_program
+from ...gl.host_state import DrawState
+from ...spatial.arrays import grown
+from ...spatial.types import Integers
+from . import causes
+from .cursor import Cursor, trapped
+from .entries import Entry, GroupNode
+from .surroundings import Host, Surroundings, Treatment, Verdict, verdict_on
+
+# In place of a verdict's code.
+_UNSEEN, _ASSIGNED, _IN_TURN = 0, -1, -2
 
 
-class Verdict(NamedTuple):
-    """How a member may be culled, and which way its depth test goes."""
+class _Findings:
+    """What the entries did in one inherited state, by their numbers."""
 
-    treatment: Treatment
-    tests_greater: bool
+    def __init__(self) -> None:
+        self.codes: Integers = np.zeros(0, np.int16)
+        self.fingerprints: Integers = np.zeros(0, np.int64)  # of the whole state that each is drawn in
+
+    def reserve(self, count: int) -> None:
+        if len(self.codes) < count:
+            self.codes = grown(self.codes, 2 * count)
+            self.fingerprints = grown(self.fingerprints, 2 * count)
 
 
-@dataclass
-class _Observations:
-    """What the members did to one state of GL."""
+class Observation(NamedTuple):
+    """If any groups leak, they must be pinned, and the codes mean nothing."""
 
-    verdicts: dict[Member, Verdict] = field(default_factory=dict)
-    turn: int = 0
+    codes: Integers  # for each entry, an index into `Observer.verdicts`
+    leaking: set[GroupNode]
 
 
 class Observer:
-    """Sets the game's own groups, and reads GL to see what they did."""
+    """With `check`, it looks at every group in every frame, and raises for a change that nothing announced."""
 
-    def __init__(self, members: list[Member], check: bool) -> None:
+    def __init__(self, check: bool) -> None:
+        self.verdicts = [Verdict(Treatment.ALWAYS)]
         self._check = check
-        self._custom = [member for member in members if not all(map(is_stock, member.chain))]
-        custom = set(self._custom)
-        self._stock_promises = {member.placement.trust.opaque for member in members if member not in custom}
-        self._by_state: dict[HostState, _Observations] = {}
+        self._count = 0  # every entry's number is below this
+        self._findings: dict[tuple[DrawState, bool], _Findings] = {}
+        self._turns: defaultdict[type, OrderedDict[int, None]] = defaultdict(OrderedDict)  # by the groups' classes
+        self._own_cameras: dict[int, bool] = {}  # by program
 
-    def verdict(self, context: Context, window: Any) -> Verdict:
-        """The weakest that any member allows in the state that GL is in."""
-        around = read_host_state(context)
-        found = {
-            Verdict(treatment_of(around, around, promise), around.tests_greater) for promise in self._stock_promises
-        }
-        if self._custom:
-            if len(self._by_state) > tuning.MOST_OBSERVED_STATES:
-                self._by_state.clear()
-            known = self._by_state.setdefault(around, _Observations())
-            with context.borrowed():
-                self._refresh(known, context, window)
-            found.update(known.verdicts.values())
-        weakest = min(found)
-        return (
-            weakest
-            if all(each.tests_greater == weakest.tests_greater for each in found)
-            else Verdict(Treatment.ALWAYS, False)
-        )
+    def entry_changed(self, entry: Entry) -> None:
+        self.entry_removed(entry)
+        self._count = max(self._count, entry.number + 1)
+        for findings in self._findings.values():
+            findings.reserve(self._count)
+            findings.codes[entry.number] = _UNSEEN
+        if not (entry.node.traits.is_stock or entry.node.pins or entry.is_fixed):
+            self._turns[type(entry.node.group)][entry.number] = None
 
-    def _refresh(self, known: _Observations, context: Context, window: Any) -> None:
-        due = self._custom
-        if known.verdicts and not self._check:
-            known.turn = (
-                0 if known.turn + tuning.OBSERVED_EACH_FRAME >= len(due) else known.turn + tuning.OBSERVED_EACH_FRAME
-            )
-            due = due[known.turn : known.turn + tuning.OBSERVED_EACH_FRAME]
-        context.lend()
-        for member in due:
-            verdict = _observe(member, context, window)
-            changed = known.verdicts.get(member, verdict) != verdict
-            known.verdicts[member] = verdict
-            if changed and self._check and len(self._custom) > tuning.OBSERVED_EACH_FRAME:
-                group = member.chain[-1]
+    def entry_removed(self, entry: Entry) -> None:
+        kind = type(entry.node.group)
+        if kind in self._turns:
+            self._turns[kind].pop(entry.number, None)
+            if not self._turns[kind]:
+                del self._turns[kind]
+
+    def note_assigned(self, nodes: Iterable[GroupNode]) -> None:
+        self._mark([entry.number for node in nodes for entry in node.entries], _ASSIGNED)
+
+    def begin_frame(self) -> None:
+        """Each class takes a turn, since a global or a class attribute changes all of its groups alike."""
+        if not self._turns:
+            return
+        if self._check or self._sees_all_each_frame:
+            self._mark([number for turns in self._turns.values() for number in turns], _IN_TURN)
+            return
+        due = []
+        for turns in self._turns.values():
+            for _ in range(max(tuning.OBSERVED_IN_TURN // len(self._turns), 1)):
+                due.append(next(iter(turns)))
+                turns.move_to_end(due[-1])
+        self._mark(due, _IN_TURN)
+
+    def observe(
+        self, entries: list[Entry], start: int, numbers: Integers, host: Host, around: Surroundings, has_camera: bool
+    ) -> Observation:
+        """For the stretch of `entries` from `start`, whose base is set. `has_camera` if `draw` was given matrices."""
+        findings = self._findings_in((around.state.drawing, has_camera))
+        leaking: set[GroupNode] = set()
+        while not leaking and len(due := (findings.codes[numbers] <= 0).nonzero()[0]):
+            stale = [entries[start + index] for index in due.tolist()]
+            for entry in stale:
+                if entry.is_model:
+                    self._record(findings, entry, around, around, is_seen_by_window=True)
+            if others := [entry for entry in stale if not entry.is_model]:
+                leaking = self._set_in_turn(others, findings, host, around, has_camera)
+        return Observation(findings.codes[numbers], leaking)
+
+    @property
+    def _sees_all_each_frame(self) -> bool:
+        return sum(map(len, self._turns.values())) <= tuning.ALL_OBSERVED_EACH_FRAME
+
+    def _findings_in(self, inherited: tuple[DrawState, bool]) -> _Findings:
+        findings = self._findings.pop(inherited, None) or _Findings()
+        findings.reserve(self._count)
+        self._findings[inherited] = findings
+        if len(self._findings) > tuning.MOST_OBSERVED_STATES:
+            del self._findings[next(iter(self._findings))]
+        return findings
+
+    def _mark(self, numbers: list[int], mark: int) -> None:
+        for findings in self._findings.values() if numbers else ():
+            codes = findings.codes[numbers]
+            findings.codes[numbers] = np.where((codes > 0) | (codes == _IN_TURN), mark, codes)
+
+    def _set_in_turn(
+        self, entries: list[Entry], findings: _Findings, host: Host, around: Surroundings, has_camera: bool
+    ) -> set[GroupNode]:
+        """Sets and unsets their groups as a Batch would, but draws nothing. Returns those that leak."""
+        leaking = set()
+        changed = []
+        cursor = Cursor()
+        with host.context.borrowed():
+            host.context.lend()
+            with trapped(host.context) as trap:
+                outside = now = host.read()
+                before: dict[GroupNode, Surroundings] = {}
+                for entry in [*entries, None]:
+                    while node := cursor.next_towards(entry.chain if entry else ()):
+                        before.setdefault(node, now)
+                        draws = cursor.cross_in_trap(node, trap)
+                        if not node.traits.is_stock:
+                            now = host.read()
+                            if draws or not (cursor.is_in(node) or now.is_like(before[node])):
+                                leaking.add(node)
+                    if entry:
+                        is_seen_by_window = has_camera or not self._has_own_camera(host, entry)
+                        changed += self._record(findings, entry, now, outside, is_seen_by_window)
+            if leaking:
+                host.change(host.read(), around)
+        self._spread(changed)
+        return leaking
+
+    def _has_own_camera(self, host: Host, entry: Entry) -> bool:
+        if entry.placement is None:
+            return False
+        program = host_program(host.context)
+        if program not in self._own_cameras:
+            self._own_cameras[program] = has_own_camera(host.context, program)
+        return self._own_cameras[program]
+
+    def _record(
+        self, findings: _Findings, entry: Entry, inside: Surroundings, around: Surroundings, is_seen_by_window: bool
+    ) -> list[tuple[Entry, int]]:
+        """Returns the entry and its mark, if it was seen before and is now drawn in another state."""
+        if not inside.aims_like(around):
+            verdict = Verdict(Treatment.ALWAYS, causes.OWN_DESTINATION)
+        elif not is_seen_by_window:
+            verdict = Verdict(Treatment.ALWAYS, causes.OWN_CAMERA)
+        else:
+            verdict = verdict_on(inside.state.drawing, entry.placement is not None and entry.placement.trust.opaque)
+        if verdict not in self.verdicts[1:]:
+            self.verdicts.append(verdict)
+        mark = int(findings.codes[entry.number])
+        fingerprint = hash((inside.state.drawing, verdict))
+        has_changed = mark != _UNSEEN and fingerprint != findings.fingerprints[entry.number]
+        findings.codes[entry.number] = self.verdicts.index(verdict, 1)
+        findings.fingerprints[entry.number] = fingerprint
+        return [(entry, mark)] if has_changed else []
+
+    def _spread(self, changed: list[tuple[Entry, int]]) -> None:
+        """Forgets what a change may have outdated: all below the group, or everything if nothing announced it."""
+        announced = {entry.node for entry, mark in changed if mark == _ASSIGNED}
+        for entry, _ in changed:
+            if not announced.isdisjoint(entry.node.lineage()):
+                continue
+            if self._check and not self._sees_all_each_frame:
+                group = entry.node.group
                 raise CullingError(f"{group!r} sets other GL state than before: call invalidate() when it does", group)
-
-
-def _observe(member: Member, context: Context, window: Any) -> Verdict:
-    def read() -> HostState:
-        state = read_host_state(context)
-        camera = window and (id(window.view), id(window.projection))
-        return state._replace(destination=(*state.destination, camera))
-
-    cursor = Cursor()
-    before = read()
-    cursor.move_to(member.chain)
-    inside = read()
-    cursor.move_to(())
-    if read() != before:  # the groups after it inherit that, so none may be moved or left out
-        context.lend()
-        return Verdict(Treatment.ALWAYS, False)
-    return Verdict(treatment_of(inside, before, member.placement.trust.opaque), inside.tests_greater)
+            self._mark(list(range(self._count)), _UNSEEN)
+            return
+        below = (each for node in announced for child in node.children for each in child.subtree())
+        self._mark([entry.number for node in below for entry in node.entries], _UNSEEN)

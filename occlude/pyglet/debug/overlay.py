@@ -10,8 +10,8 @@ import pyglet
 from pyglet import gl
 from pyglet.graphics import Batch, Group, ShaderGroup
 
-from ..options import OCCLUSION_ENGINES
-from ..stats import FrameStats, RecentStats
+from ...options import OCCLUSION_ENGINES
+from ...stats import FrameStats, RecentStats
 from .gizmos import STATE_COLORS
 
 BARS, ROW, PAD, WIDTH, VALUE_X, GRAPH = 140, 19, 10, 300, 96, 44
@@ -135,6 +135,6 @@ class Overlay:
             now.engine,
             f"{known.objects_drawn:,} drawn, {known.objects_culled:,} culled",
             f"{known.triangles_drawn:,} drawn, {known.triangles_culled:,} culled",
-            f"{now.draw_calls:,} draws, {now.queries:,} queries",
+            f"{now.draw_calls + now.calls:,} draws, {now.queries:,} queries",
             ring if now.engine in OCCLUSION_ENGINES else "none",
         ]

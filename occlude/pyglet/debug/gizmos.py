@@ -1,15 +1,17 @@
 """Lines over the scene: boxes coloured by state, the culling frustum, and the selection."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from ..inspector import Inspector
-from ..renderer import Renderer
-from ..scene.graph import Scene
-from ..scene.material import Material
-from ..scene.mesh import Mesh
-from ..shapes import place
-from ..spatial import boxes
-from ..spatial.types import Boxes, Matrices, Matrix
+from ...frame import FramePipeline
+from ...renderer import Renderer
+from ...scene.graph import Scene
+from ...scene.material import Material
+from ...scene.mesh import Mesh
+from ...shapes import place
+from ...spatial import boxes
+from ...spatial.types import Boxes, Matrices, Matrix
 
 STATE_COLORS = {
     "visible": (0.25, 0.95, 0.35),
@@ -38,10 +40,13 @@ class Gizmos:
         self._frustum_of: Matrix = np.zeros((4, 4))
         self._renderer = Renderer(scene, engine="none")
 
-    def show_states(self, inspector: Inspector) -> None:
-        states = inspector.states()
-        for state, node in self._boxes.items():
-            node.transforms = _onto(inspector.boxes(states[state][:MOST_BOXES])) if state in states else []
+    def show_states(self, pipelines: Sequence[FramePipeline]) -> None:
+        found: dict[str, list[Boxes]] = {state: [np.zeros((0, 6))] for state in STATE_COLORS}
+        for pipeline in pipelines:
+            for state, nodes in pipeline.engine.states(pipeline.frustum).items() if pipeline.frustum else ():
+                found[state].append(pipeline.objects.bvh.boxes[nodes[:MOST_BOXES]])
+        for name, node in self._boxes.items():
+            node.transforms = _onto(np.concatenate(found[name]))
 
     def show_frustum(self, view: Matrix, projection: Matrix, reach: float) -> None:
         """It is drawn up to `reach` long."""

@@ -1,0 +1,1 @@
+"""What is drawn over a scene to show how it is culled."""

@@ -1,0 +1,1 @@
+"""Runs an unchanged game with culling switched on and off by turns, to learn what it gains."""

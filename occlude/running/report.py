@@ -1,0 +1,59 @@
+"""What a trial found, as a profile and as text."""
+
+from statistics import median
+
+from ..profiling.exports import as_text
+from ..profiling.profile import Profile, Run
+from .trial import Trial
+
+TOO_SHORT = "The game ended before a culled and an unculled stretch had been timed. Play for a few seconds."
+
+
+def as_profile(trial: Trial, name: str) -> Profile | None:
+    """None unless both kinds of frame were timed."""
+    culled = trial.turns.frames[True]
+    unculled = trial.turns.frames[False]
+    if not (culled and unculled):
+        return None
+    epoch = min(culled[0].start, unculled[0].start)
+    largest = max(culled[-1].draws, key=lambda stats: stats.triangles)
+    baseline = "none" if "none" in trial.baselines else "frustum"
+    runs = [
+        Run(engine, None, [timed.as_frame(epoch) for timed in frames])
+        for engine, frames in ((largest.engine, culled), (baseline, unculled))
+    ]
+    whole = (median(timed.whole_ms for timed in frames) for frames in (culled, unculled))
+    method = (
+        "The times are those of the draws alone, up to the end of the GPU's work. Whole frames took {:.1f} ms culled "
+        "and {:.1f} ms unculled, with the game's own work and any waiting for its timer or vsync.".format(*whole)
+    )
+    objects = sum(stats.objects for stats in culled[-1].draws)
+    triangles = sum(stats.triangles for stats in culled[-1].draws)
+    profile = Profile(name, objects, triangles, trial.driver, None, runs, timed="draws")
+    profile.notes = [method, *_advice(trial, profile.pays)]
+    return profile
+
+
+def as_report(trial: Trial, profile: Profile | None) -> str:
+    if profile:
+        counts = " and ".join(f"{len(run.frames):,}" for run in profile.runs)
+        heading = f"{profile.scene}: {counts} frames with and without culling, on {profile.driver}"
+        return f"{heading}\n\n{as_text(profile, with_phases=False)}"
+    if not trial.findings:
+        return "The game drew no pyglet Batch and no occlude Renderer, so there was nothing to cull."
+    if any(findings.has_culled for findings in trial.findings):
+        return "\n".join([TOO_SHORT, *_advice(trial, pays=False)])
+    if advice := _advice(trial, pays=False):
+        return "\n".join(["No gain yet: nothing in this game could be culled.", *advice])
+    return "No gain: this game's batches hold nothing 3D to cull. Keep pyglet's Batch."
+
+
+def _advice(trial: Trial, pays: bool) -> list[str]:
+    lines = []
+    for findings in trial.findings:
+        lines += [f"In {findings.name}: {line}" for line in findings.lines]
+        if findings.made_at and (findings.lines or (pays and findings.has_culled)):
+            lines.append(f"To cull in the game itself, write occlude.pyglet.CulledBatch() in {findings.made_at}.")
+    if trial.check and trial.check.compared:
+        lines.append(str(trial.check))
+    return list(dict.fromkeys(lines))
