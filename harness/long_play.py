@@ -38,6 +38,7 @@ class LongPlay:
                 self.renderers.append(occlude.Renderer(self.scene, self.driver.ctx, gating="lagged"))
             renderer, angle = self.renderers[self.frame % 10 == 0], self.frame * 2 * np.pi / PERIOD
             self.target.clear()
+            self.driver.ctx.enable(self.driver.ctx.DEPTH_TEST)
             with self.driver.watching():
                 renderer.draw(look((25 * np.sin(angle), 0, 25 * np.cos(angle))), perspective())
             renderer.is_visible(self.nodes[0])

@@ -60,6 +60,12 @@ class _GlObjects:
             context.shared.release(objects)
             raise
 
+    def change_engine(self, options: Options) -> None:
+        """The new one is made first, so that the shaders which they share are not compiled again."""
+        old = self.engine
+        self.engine = make_engine(self._context, self.gpu_scene, options)
+        old.release()
+
     def release(self) -> None:
         self.engine.release()
         self._context.shared.release(self.gpu_scene.objects)
@@ -109,12 +115,7 @@ class FramePipeline:
             if not host.accept(view):
                 return False
             gpu_scene.update()
-            if (
-                self._options.engine == "auto"
-                and self.engine.name == "indirect"
-                and not suits_indirect(context, gpu_scene)
-            ):
-                self.fall_back()
+            self._leave_indirect_if_unsuited()
             stats.engine = self.engine.name
             stats.objects += bvh.total(OBJECTS)
             stats.triangles += bvh.total(TRIANGLES)
@@ -145,7 +146,7 @@ class FramePipeline:
     ) -> None:
         # What is never culled goes first, since it may hide the rest.
         queue = CheckedQueue(drawing, stats) if self._check else DrawQueue(drawing, stats)
-        queue.draw(self.objects.bvh.outside)
+        queue.draw(self.objects.bvh.never_culled)
 
         # The engine draws the opaque objects that may be visible. The queue holds transparent ones back.
         self._motion.follow(drawing.view)
@@ -165,17 +166,15 @@ class FramePipeline:
     def freeze(self) -> None:
         """For tools: until `thaw`, frames draw just what the latest one kept."""
         if self.frustum:
-            self._frozen = np.concatenate([self.engine.visible(self.frustum), self.objects.bvh.outside])
+            self._frozen = np.concatenate([self.engine.visible(self.frustum), self.objects.bvh.never_culled])
 
     def thaw(self) -> None:
         self._frozen = None
 
     def fall_back(self) -> None:
         """Changes to the query engine for good."""
-        options = dataclasses.replace(self._options, engine="queries")
         with self.context.borrowed():
-            self._held.engine.release()
-            self._held.engine = make_engine(self.context, self._held.gpu_scene, options)
+            self._held.change_engine(dataclasses.replace(self._options, engine="queries"))
 
     def release(self) -> None:
         if self._drawing:
@@ -203,6 +202,11 @@ class FramePipeline:
         finally:
             self._drawing = False
         request.stats.cpu_ms += (perf_counter() - started) * 1e3
+
+    def _leave_indirect_if_unsuited(self) -> None:
+        is_free_to_choose = self._options.engine == "auto" and self.engine.name == "indirect"
+        if is_free_to_choose and not suits_indirect(self.context, self._held.gpu_scene):
+            self.fall_back()
 
     def _warn_once(self, untestable: str) -> None:
         if not self._has_warned and self.engine.name in OCCLUSION_ENGINES:

@@ -13,7 +13,7 @@ from .drawing.callables import Callables
 from .drawing.frame_context import Look
 from .errors import ContextError
 from .frame import FramePipeline, FrameRequest
-from .gl.blocking_reads import read_pixels
+from .gl.blocking_reads import finish, read_pixels
 from .gl.context import Context
 from .gl.offscreen import clear_target, scratch_target
 from .gl.target import host_is_querying
@@ -91,7 +91,7 @@ def _add_canary(scene: Scene) -> None:
 
 def _pictures(scene: Scene, name: EngineName, context: Context) -> list[list[bytes]]:
     """The depth and colour of each frame."""
-    pipeline = FramePipeline(scene.updated_objects(), context.ctx, Options(name))
+    pipeline = FramePipeline(scene.updated_objects(), context.ctx, Options(name, backs_off=False))
     pictures = []
     try:
         for x in _CAMERA_X:
@@ -100,6 +100,7 @@ def _pictures(scene: Scene, name: EngineName, context: Context) -> list[list[byt
             clear_target(context)
             host = Callables(scene.table, ALL_LAYERS)
             pipeline.draw(FrameRequest(view, _PROJECTION, host, Look(), FrameStats(name, 0)))
+            finish(context)
             pictures.append(read_pixels(context))
     finally:
         pipeline.release()

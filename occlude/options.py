@@ -18,6 +18,7 @@ class Options:
     ring_size: int = 3
     gating: Gating = "exact"
     check: bool = False
+    backs_off: bool = True  # only the proof of an engine needs every frame tested
 
     def __post_init__(self) -> None:
         _require_one_of(ENGINES, self.engine, "engine")

@@ -13,7 +13,7 @@ from .culling.frustum import Frustum
 from .drawing.frame_context import Spent
 from .errors import ContextError
 from .gl.context import Context
-from .gl.ring import QueryBatch
+from .gl.ring import QuerySet
 from .gl.target import host_is_querying, read_target
 from .options import checked_size
 from .spatial import boxes
@@ -123,7 +123,7 @@ class QueryRing:
             self._context.conditional.use(int(queries._names[index]))
             yield
 
-    def _deliver(self, batches: list[QueryBatch[BoxQueries]]) -> list[BoxQueries]:
+    def _deliver(self, batches: list[QuerySet[BoxQueries]]) -> list[BoxQueries]:
         answered = []
         for batch in batches:
             if batch.kept:

@@ -46,6 +46,7 @@ class FrameStats:
     cpu_ms: float = 0.0
     predicate_ms: float = 0.0
     phases: tuple[Phase, ...] = ()  # while a recorder is on
+    is_tested: bool = False  # whether occlusion tests decided what was drawn
 
     def add_drawn(self, objects: float, triangles: float) -> None:
         self.objects_drawn += int(objects)

@@ -102,6 +102,7 @@ LONGEST_SAMPLE_PERIOD = 48  # frames. A wall of the host's own is noticed within
 
 # The game's questions.
 WATCH_FRAMES = 300  # frames after a question. A game that asks every few seconds still gets tested answers.
+MOST_WATCH_FRAMES = 36_000  # frames. It grows up to this for a game that asks more seldom.
 BULK_PERIOD = 16  # frames between tests of one visible object, while the game asks about all.
 MOST_SPOT_CHECKS = 512  # queries a frame. With more to answer, an engine does it more cheaply.
 MOST_SPOT_CHECKS_IN_TURN = 128  # queries a frame, among those.

@@ -85,7 +85,7 @@ class Visibility:
             self._is_seen = grown(self._is_seen, bvh.capacity)
         self._is_seen[self._seen] = False
         in_view = self._pipeline.engine.visible(frustum)
-        seen = np.concatenate([in_view, bvh.outside])
+        seen = np.concatenate([in_view, bvh.never_culled])
         self._seen = seen[self._objects.in_range(seen, frustum.view.origin)]
         self._is_seen[self._seen] = True
 

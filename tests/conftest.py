@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import moderngl
 import pyglet
 import pytest
 
@@ -126,3 +127,11 @@ def make_game():
 @pytest.fixture
 def game(stage, make_game):
     return make_game(stage)
+
+
+@pytest.fixture
+def depth_test(driver):
+    """Callables are culled only while the host has it on."""
+    driver.ctx.enable(moderngl.DEPTH_TEST)
+    yield
+    driver.ctx.disable(moderngl.DEPTH_TEST)

@@ -20,6 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if options.command is not commands.run:  # a game's warnings are its own
                 warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
             return int(options.command(options))
+    except BrokenPipeError:  # such as under `head`
+        return 1
     except (ValueError, OSError, ContextError) as error:
         _tell(str(error))
         return 1

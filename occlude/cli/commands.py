@@ -104,7 +104,8 @@ def verify(options: Namespace) -> int:
     with Offscreen(options.size) as screen, _progress(options.frames) as bar:
         difference = first_difference(screen, level, options.engine, options.frames, bar.update)
     if difference is None:
-        print(f"{level.name}: {options.frames} culled frames equal the unculled ones on {screen.driver}")
+        where = f"on {screen.driver}, with the engine {options.engine}"
+        print(f"{level.name}: {options.frames} culled frames equal the unculled ones {where}")
         return 0
     print(f"{level.name}: frame {difference.frame} has {difference.pixels:,} wrong pixels on {screen.driver}")
     Image.fromarray(difference.picture).save(options.output)

@@ -8,7 +8,7 @@ import numpy as np
 from ..drawing.boxes import BoxDrawer
 from ..drawing.frame_context import Spent
 from ..gl.context import Context
-from ..gl.ring import QueryBatch, Ring
+from ..gl.ring import QuerySet, Ring
 from ..spatial.types import Boxes, Integers
 from .frustum import Frustum
 
@@ -25,7 +25,7 @@ class BoxTests(Generic[Question]):
 
     def issue(
         self, frustum: Frustum, world_boxes: Boxes, counts: Integers | None, question: Question, spent: Spent
-    ) -> QueryBatch[Question]:
+    ) -> QuerySet[Question]:
         """Each query covers the next of `counts` boxes, or one. No box may touch the near plane.
 
         Call `ring.send` after the last of them that is needed soon.

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..drawing.frame_context import FrameContext
 from ..drawing.host_draws import HostDraws
-from ..drawing.predicates import SKIP, Predicates, Undecided
+from ..drawing.predicates import SKIP, GroupedSlots, Predicates
 from ..drawing.queue import DrawQueue
 from ..drawing.recording import Recording
 from ..errors import CullingError
@@ -28,15 +28,15 @@ class CheckedQueue(DrawQueue):
     def __init__(self, drawing: FrameContext, stats: FrameStats) -> None:
         super().__init__(drawing, stats)
         self._outright = [NOTHING]
-        self._predicated: list[tuple[Undecided, Predicates]] = []
+        self._predicated: list[tuple[GroupedSlots, Predicates]] = []
 
     def draw(self, slots: Slots, depth: Floats | None = None) -> None:
         self._outright.append(slots)
         super().draw(slots, depth)
 
-    def replay(self, recording: Recording, predicates: Predicates | None = None) -> Undecided:
+    def replay(self, recording: Recording, predicates: Predicates | None = None) -> GroupedSlots:
         others = super().replay(recording, predicates)
-        objects = Undecided(*recording.bvh.leaves_with(recording.nodes, recording.groups))
+        objects = GroupedSlots(*recording.bvh.leaves_with(recording.nodes, recording.groups))
         if predicates:
             self._predicated.append((objects, predicates))
         else:  # the others come back through `draw`

@@ -1,4 +1,4 @@
-"""What a frame asks of an engine. A new engine subclasses `Engine`, and is named in `options` and in `engines`."""
+"""What a frame asks of an engine. A new engine follows the steps in docs/design.md."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 
 from ..drawing.queue import DrawQueue
-from ..gl.ring import QueryBatch
+from ..gl.ring import QuerySet
 from ..options import EngineName
 from ..spatial.arrays import NOTHING
 from ..spatial.bvh import Bvh
@@ -37,7 +37,7 @@ class Frame(NamedTuple):
 
     def test(
         self, tests: BoxTests[Question], world_boxes: Boxes, counts: Integers | None, question: Question
-    ) -> QueryBatch[Question]:
+    ) -> QuerySet[Question]:
         """Issues queries as `BoxTests.issue` does, and counts them."""
         batch = tests.issue(self.frustum, world_boxes, counts, question, self.queue.spent)
         self.stats.queries += len(batch.names)
@@ -55,7 +55,7 @@ class Engine(ABC):
 
     @abstractmethod
     def draw(self, frame: Frame) -> None:
-        """Hands every object that may own a pixel to `frame.queue`, once."""
+        """Draws every object that may own a pixel, once, through `frame.queue`."""
 
     def poll(self) -> None:
         """Picks up the answers that have arrived. It never waits."""

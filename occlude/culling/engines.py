@@ -22,7 +22,8 @@ def make_engine(context: Context, gpu_scene: GpuScene, options: Options) -> Engi
         return FrustumEngine(bvh)
     if options.engine == "none":
         return UnculledEngine(bvh)
-    return Backoff(context, bvh, _occlusion_engine(context, gpu_scene, options), options.ring_size)
+    engine = _occlusion_engine(context, gpu_scene, options)
+    return Backoff(context, bvh, engine, options.ring_size) if options.backs_off else engine
 
 
 def suits_indirect(context: Context, gpu_scene: GpuScene) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..spatial import boxes
-from ..spatial.arrays import NOTHING, joined_columns
+from ..spatial.arrays import joined_columns
 from ..spatial.boxes import ROUNDING
 from ..spatial.lens import Lens
 from ..spatial.types import Boxes, BoxRows, Floats, Integers, Mask, Matrix, NodeIds, Planes, Points
@@ -60,9 +60,6 @@ class FrustumHits(NamedTuple):
         if not len(self.nodes) or not len(other.nodes):
             return self if len(self.nodes) else other
         return FrustumHits(*joined_columns(self, other))
-
-
-NO_HITS = FrustumHits(NOTHING, np.zeros(0), np.zeros(0), np.zeros(0, bool))
 
 
 class _EyeSpace(NamedTuple):

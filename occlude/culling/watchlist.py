@@ -12,6 +12,7 @@ class Watchlist:
 
     def __init__(self) -> None:
         self._frame = 0
+        self._period = tuning.WATCH_FRAMES
         self._until: Integers = np.zeros(0, np.int32)  # per slot
         self._any_until = self._all_until = 0
 
@@ -30,7 +31,10 @@ class Watchlist:
     def add(self, slots: Slots | int, capacity: int, wants_all: bool = False) -> None:
         if len(self._until) < capacity:
             self._until = grown(self._until, capacity)
-        self._until[slots] = self._any_until = self._frame + tuning.WATCH_FRAMES
+        if self._any_until and not self.is_active:  # this game asks seldom, and should get answers all the same
+            since_question = self._frame - self._any_until + self._period
+            self._period = min(2 * since_question, tuning.MOST_WATCH_FRAMES)
+        self._until[slots] = self._any_until = self._frame + self._period
         if wants_all:
             self._all_until = self._any_until
 

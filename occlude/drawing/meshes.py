@@ -108,7 +108,7 @@ class MeshDrawer:
             texture = plain[style.texture] if style.shader else paged[style.texture].array
             texture.bind(self._context, IMAGE_UNIT)
         if scene.has_host_shaders:  # a game's shader may write to several attachments
-            raster.set_later_outputs(self._view, written=style.shader is not None)
+            raster.set_later_outputs(self._view, written=style.shader is not None, may_blend=style.blended)
         raster.set_faces(mirrored != self._view.clockwise, style.double_sided)
         raster.set_output(self._blending(style), writes_depth=not style.blended)
         raster.set_primitive(style.mode)
@@ -123,6 +123,7 @@ class MeshDrawer:
             program.use(self._uniforms)
         program.use(_state_uniforms(mirrored, style.alpha_cutoff or 0, style.point_size))
         if isinstance(program, HostProgram):
+            self._context.state.give_back_storage()
             program.apply_uniforms(scene.plain_textures.uploaded)
             if scene.data_width:
                 scene.data.texture.bind()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..gl.ring import QueryBatch
+from ..gl.ring import QuerySet
 from ..spatial.bvh import OBJECTS, TRIANGLES
 from ..spatial.types import Floats, Integers, Mask, QueryNames, Slots
 from ..stats import FrameStats
@@ -19,7 +19,7 @@ class Predicates:
     What is submitted under them counts as undecided in their frame's statistics until `settle`.
     """
 
-    def __init__(self, batch: QueryBatch[Any], tested: Integers, group_count: int, stats: FrameStats) -> None:
+    def __init__(self, batch: QuerySet[Any], tested: Integers, group_count: int, stats: FrameStats) -> None:
         self.batch = batch
         self._tested = tested
         self._stats = stats
@@ -45,14 +45,14 @@ class Predicates:
         self._stats.add_undecided(*(-(self._load @ (self.names != SKIP))).tolist())
 
 
-class Undecided(NamedTuple):
+class GroupedSlots(NamedTuple):
     """Objects that are still to be drawn, each with the number of the group whose query decides about it."""
 
     slots: Slots
     groups: Integers
 
-    def take(self, which: Mask | Integers | slice) -> "Undecided":
-        return Undecided(self.slots[which], self.groups[which])
+    def take(self, which: Mask | Integers | slice) -> "GroupedSlots":
+        return GroupedSlots(self.slots[which], self.groups[which])
 
 
 def load_by_group(load: Floats, groups: Integers, group_count: int) -> Floats:

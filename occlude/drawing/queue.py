@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import tuning
+from ..scene.states import style_id_of
 from ..scene.style import Kind, is_transparent
 from ..spatial.arrays import joined_columns, run_starts
 from ..spatial.bvh import TRIANGLES
@@ -16,7 +17,7 @@ from ..spatial.types import Floats, Integers, Mask, QueryNames, Slots
 from ..stats import FrameStats
 from .frame_context import FrameContext, Spent
 from .meshes import NO_PREDICATES, MeshDrawer
-from .predicates import Predicates, Undecided, load_by_group
+from .predicates import GroupedSlots, Predicates, load_by_group
 from .recording import Recording
 from .runs import batch_order
 
@@ -26,7 +27,7 @@ _MANTISSA_BITS = 23
 class _HeldBack(NamedTuple):
     """Transparent objects. Without predicates they are to be drawn outright."""
 
-    objects: Undecided
+    objects: GroupedSlots
     predicates: Predicates | None
 
 
@@ -34,6 +35,7 @@ class DrawQueue:
     """Lives for one frame, which `draw_transparent` ends. It knows nothing of why an object was chosen."""
 
     def __init__(self, drawing: FrameContext, stats: FrameStats) -> None:
+        self._drawing = drawing
         self._context = drawing.context
         self._host = drawing.host
         self._view = drawing.view
@@ -75,9 +77,9 @@ class DrawQueue:
         self._draw_meshes(slots[meshes], depth[meshes])
         self.call(slots[calls][np.lexsort((slots[calls], depth[calls]))])
         if len(later := slots[is_transparent(kinds)]):
-            self._held_back.append(_HeldBack(Undecided(later, np.zeros(len(later), np.intp)), None))
+            self._held_back.append(_HeldBack(GroupedSlots(later, np.zeros(len(later), np.intp)), None))
 
-    def replay(self, recording: Recording, predicates: Predicates | None = None) -> Undecided:
+    def replay(self, recording: Recording, predicates: Predicates | None = None) -> GroupedSlots:
         """Draws a recording's opaque meshes, each group under its predicate. Returns its other objects."""
         recording.update(self.kinds, self._view.origin)
         if recording.command_lists:
@@ -90,7 +92,7 @@ class DrawQueue:
                 self._stats.add_drawn(*recording.load[:, 0].tolist())
         return recording.others
 
-    def hold_back_transparent(self, objects: Undecided, predicates: Predicates) -> Undecided:
+    def hold_back_transparent(self, objects: GroupedSlots, predicates: Predicates) -> GroupedSlots:
         """Keeps the transparent ones for the end of the frame, and returns the host's opaque ones."""
         kinds = self.kinds.of(objects.slots)
         if np.count_nonzero(later := is_transparent(kinds)):
@@ -103,15 +105,22 @@ class DrawQueue:
             self._count_drawn(slots)
             self._call(slots, np.zeros(len(slots), np.intp), in_order=False)
 
-    def call_predicated(self, calls: Undecided, predicates: Predicates) -> None:
+    def call_predicated(self, calls: GroupedSlots, predicates: Predicates) -> None:
         self._count_undecided(calls, predicates)
         self._call(calls.slots, predicates.names[calls.groups], in_order=False)
+
+    def may_redraw(self, slots: Slots) -> Mask:
+        """Which are opaque meshes that would land where they did. A `Shader` may have other uniforms by now."""
+        styles = self._objects.styles.values
+        with_shader = [style_id for style_id, style in styles.items() if style.shader]
+        return (self.kinds.of(slots) == Kind.MESH) & ~np.isin(style_id_of(self._objects.state[slots]), with_shader)
 
     def prepare_redraw(self, slots: Slots) -> Callable[[], None]:
         """Returns a function that draws these opaque meshes, without counting them. It is for timing the GPU."""
         no_groups = np.zeros(len(slots), np.intp)
         self._scene.scratch_commands.record(slots[batch_order(self._scene.batching, slots, no_groups)], no_groups)
-        return partial(self.meshes.draw, self._scene.scratch_commands)
+        uncounted = MeshDrawer(self._drawing, FrameStats("redraw", 0), Spent())
+        return partial(uncounted.draw, self._scene.scratch_commands)
 
     def draw_transparent(self) -> None:
         """Depth has only come nearer since the frame's queries, so they hold for these objects too."""
@@ -133,7 +142,7 @@ class DrawQueue:
                 self._count_undecided(objects.take(names[end - len(objects.slots) : end] != 0), predicates)
         self._draw_in_order(slots[order], names[order])
 
-    def _still_undecided(self, held: _HeldBack) -> tuple[Undecided, QueryNames]:
+    def _still_undecided(self, held: _HeldBack) -> tuple[GroupedSlots, QueryNames]:
         """Leaves out the objects that are known to be hidden, and gives the others' predicates."""
         objects, predicates = held
         if predicates and not predicates.batch.answered:
@@ -175,7 +184,7 @@ class DrawQueue:
     def _count_drawn(self, slots: Slots) -> None:
         self._stats.add_drawn(len(slots), self._bvh.load[slots, TRIANGLES].sum())
 
-    def _count_undecided(self, objects: Undecided, predicates: Predicates) -> None:
+    def _count_undecided(self, objects: GroupedSlots, predicates: Predicates) -> None:
         predicates.count(load_by_group(self._bvh.load[objects.slots], objects.groups, len(predicates.names)))
 
 

@@ -11,7 +11,7 @@ from ..spatial.types import Floats, Integers, Mask, NodeIds, Vector
 from .commands import CommandList
 from .gpu_scene import GpuScene
 from .kinds import DrawnKinds
-from .predicates import Undecided, load_by_group
+from .predicates import GroupedSlots, load_by_group
 from .runs import batch_order
 
 
@@ -30,7 +30,7 @@ class Recording:
         self.nodes = nodes
         self.groups = groups
         self.command_lists: list[CommandList] = []
-        self.others = Undecided(NOTHING, NOTHING)
+        self.others = GroupedSlots(NOTHING, NOTHING)
         self.load: Floats = np.zeros((2, 0))  # the meshes' objects and triangles, for each group
         self._made_for: tuple[object, ...] | None = None
         self._ranged = NOTHING  # the objects among which levels of detail were chosen
@@ -46,11 +46,11 @@ class Recording:
             return
         self._made_for = versions
         self.command_lists = []
-        self.others = Undecided(NOTHING, NOTHING)
+        self.others = GroupedSlots(NOTHING, NOTHING)
         self.load = np.zeros((2, self.groups[-1] + 1 if len(self.groups) else 0))
         nodes, groups = self._record_from_layout(kinds)
         if len(nodes):
-            self._record_one_by_one(Undecided(*self.bvh.leaves_with(nodes, groups)), kinds, origin)
+            self._record_one_by_one(GroupedSlots(*self.bvh.leaves_with(nodes, groups)), kinds, origin)
 
     def release(self) -> None:
         self._laid_out.release()
@@ -73,7 +73,9 @@ class Recording:
             if not kinds.only_meshes:
                 is_mesh = kinds.by_state[runs.state] == Kind.MESH
                 rest = runs.take(~is_mesh)
-                self.others = Undecided(layout.slots[ranges(rest.first, rest.length)], rest.group.repeat(rest.length))
+                self.others = GroupedSlots(
+                    layout.slots[ranges(rest.first, rest.length)], rest.group.repeat(rest.length)
+                )
                 self._count(*self.others, sign=-1)
                 runs = runs.take(is_mesh)
             if len(runs.group):
@@ -81,7 +83,7 @@ class Recording:
                 self.command_lists.append(self._laid_out)
         return nodes[~whole], groups[~whole]
 
-    def _record_one_by_one(self, objects: Undecided, kinds: DrawnKinds, origin: Vector) -> None:
+    def _record_one_by_one(self, objects: GroupedSlots, kinds: DrawnKinds, origin: Vector) -> None:
         scene = self._scene
         if scene.has_distance_ranges:
             self._ranged = objects.slots
@@ -89,7 +91,7 @@ class Recording:
             objects = objects.take(self._in_range)
         if not kinds.only_meshes:
             is_mesh = kinds.of(objects.slots) == Kind.MESH
-            self.others = Undecided(*joined_columns(self.others, objects.take(~is_mesh)))
+            self.others = GroupedSlots(*joined_columns(self.others, objects.take(~is_mesh)))
             objects = objects.take(is_mesh)
         if len(objects.slots):
             self._count(*objects)

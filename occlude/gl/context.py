@@ -91,7 +91,3 @@ class Context:
         self.raster.guard_against_host()
         self.state.lend()
         self.raster.forget()
-
-    def flush(self) -> None:
-        """Lets the GPU start on what has been submitted. It does not wait."""
-        self.api.Flush()

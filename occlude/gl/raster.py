@@ -74,10 +74,15 @@ class RasterState:
             state.blend_factors[0].set(_FACTORS[blending])
             state.blend_equations[0].set((GL.FUNC_ADD, GL.FUNC_ADD))
 
-    def set_later_outputs(self, view: View, written: bool) -> None:
-        """For the colour attachments after the first."""
+    def set_later_outputs(self, view: View, written: bool, may_blend: bool = False) -> None:
+        """For the colour attachments after the first. The host's blending would make opaque draws depend on order."""
         for mask in self._state.color_masks[1 : view.target.outputs]:
             mask.set(ALL_CHANNELS if written else 0)
+        for blend in self._state.blends[1 : view.target.outputs] if written else ():
+            if may_blend:
+                blend.give_back()
+            else:
+                blend.set(0)
 
     def set_primitive(self, mode: Mode) -> None:
         if mode == "points":

@@ -29,7 +29,7 @@ Question = TypeVar("Question")
 
 
 @dataclass(eq=False)
-class QueryBatch(Generic[Question]):
+class QuerySet(Generic[Question]):
     """Queries that were issued together. Only the ring writes to it."""
 
     names: list[int]
@@ -53,11 +53,11 @@ class Ring(Generic[Question]):
         self.size = size
         self.frame = 0
         self.latency = 0  # how many frames old the latest answer was
-        self.in_flight: deque[QueryBatch[Question]] = deque()
+        self.in_flight: deque[QuerySet[Question]] = deque()
         self._limit = tuning.MOST_QUERIES_IN_FLIGHT if context.can.query else 0
         self._names: list[int] = []
         self._free: list[int] = []
-        self._spent: list[int] = []  # answered, but a predicate of this frame may still name them
+        self._free_next_frame: list[int] = []  # answered, but a predicate of this frame may still name them
         self._kept_frames: deque[int] = deque()
         self._fences: deque[tuple[Fence, int]] = deque()  # each with the number of batches since the one before
         self._unfenced = 0  # batches after the last fence
@@ -82,20 +82,20 @@ class Ring(Generic[Question]):
         """All frames before this one have been answered."""
         return self.in_flight[0].frame if self.in_flight else self.frame + 1
 
-    def begin_frame(self) -> list[QueryBatch[Question]]:
+    def begin_frame(self) -> list[QuerySet[Question]]:
         """Returns the batches of earlier frames that have been answered."""
         self.frame += 1
         answered = self.poll()
-        self._free += self._spent
-        self._spent.clear()
+        self._free += self._free_next_frame
+        self._free_next_frame.clear()
         return answered
 
     @contextmanager
-    def issuing(self, count: int, question: Question) -> Iterator[QueryBatch[Question]]:
+    def issuing(self, count: int, question: Question) -> Iterator[QuerySet[Question]]:
         """Gives names for 1 to `spare` queries, all of which the caller must issue. Call `send` afterwards."""
         if self.keeps_this_frame and self.frame not in self._kept_frames:
             self._kept_frames.append(self.frame)
-        batch = QueryBatch(self._take_names(count), question, self.frame, self.frame in self._kept_frames)
+        batch = QuerySet(self._take_names(count), question, self.frame, self.frame in self._kept_frames)
         try:
             yield batch
         except BaseException:  # some are in flight and some are not, so no poll could vouch for them
@@ -111,7 +111,7 @@ class Ring(Generic[Question]):
             self._fences.append((Fence(self._context), self._unfenced))
             self._unfenced = 0
 
-    def poll(self) -> list[QueryBatch[Question]]:
+    def poll(self) -> list[QuerySet[Question]]:
         """The batches whose answers have arrived since the last poll, oldest first."""
         while self._fences and self._fences[0][0].has_passed():
             fence, batches = self._fences.popleft()
@@ -123,9 +123,9 @@ class Ring(Generic[Question]):
         while self._past_a_fence and all(self._ask(self.in_flight[0].names, GL.QUERY_RESULT_AVAILABLE)):
             self._past_a_fence -= 1
             batch = self.in_flight.popleft()
-            self._spent += batch.names
+            self._free_next_frame += batch.names
             self.latency = self.frame - batch.frame
-            batch.kept |= self.latency == 0
+            batch.kept |= self.latency == 0  # an answer within its own frame needs no place in the ring
             batch.results = self._read(batch.names)
             batch.answered = True
             answered.append(batch)
@@ -164,7 +164,7 @@ class TimestampRing(Ring[Question]):
     def __init__(self, context: Context) -> None:
         super().__init__(context, tuning.TIMED_FRAMES_IN_FLIGHT)
 
-    def stamp(self, question: Question) -> QueryBatch[Question] | None:
+    def stamp(self, question: Question) -> QuerySet[Question] | None:
         """Notes the time at which the GPU has finished all that was submitted; None if no query is left."""
         if not self.spare:
             return None

@@ -44,6 +44,11 @@ class Setting:
             self.value = value
             self._write(value)
 
+    def give_back(self) -> None:
+        """Sets the host's value again."""
+        if self in self._borrowed:
+            self.set(self._borrowed[self])
+
     def expect_change(self) -> None:
         """Call this before something else, such as moderngl, changes the setting."""
         self.get()
@@ -58,6 +63,7 @@ class State:
         self._borrowed: dict[Setting, Any] = {}
         self._switches: dict[int, Setting] = {}
         self._units: dict[tuple[int, int], Setting] = {}
+        self._storage: list[Setting] = []
         self.program = self._integer(GL.CURRENT_PROGRAM, api.UseProgram)
         self.vertex_array = self._integer(GL.VERTEX_ARRAY_BINDING, api.BindVertexArray)
         self._existence_tests = {self.program: api.IsProgram, self.vertex_array: api.IsVertexArray}
@@ -148,7 +154,13 @@ class State:
             names = (GL.SHADER_STORAGE_BUFFER_BINDING, GL.SHADER_STORAGE_BUFFER_START, GL.SHADER_STORAGE_BUFFER_SIZE)
             setting = self._setting(lambda: tuple(map(read, names)), write)
             self._units[index, GL.SHADER_STORAGE_BUFFER] = setting
+            self._storage.append(setting)
         return self._units[index, GL.SHADER_STORAGE_BUFFER]
+
+    def give_back_storage(self) -> None:
+        """A game's shader may read the game's own storage buffers."""
+        for setting in self._storage:
+            setting.give_back()
 
     def sampler(self, unit: int) -> Setting:
         return self._on_unit(unit, GL.SAMPLER_BINDING, partial(self._api.BindSampler, unit))

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from .context import Context
-from .ring import QueryBatch, TimestampRing
+from .ring import QuerySet, TimestampRing
 
 
 class Span:
     """One stretch. `seconds` is None until its readings arrive, and 0 where the driver has no usable clock."""
 
     def __init__(self) -> None:
-        self.readings: list[QueryBatch[None] | None] = []
+        self.readings: list[QuerySet[None] | None] = []
 
     @property
     def seconds(self) -> float | None:

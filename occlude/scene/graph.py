@@ -135,7 +135,7 @@ class Scene:
     def bounds(self) -> tuple[Vector, Vector]:
         """The low and high corner of all that is shown; both are zero in an empty scene."""
         bvh = self.updated_objects().bvh
-        return self.table.bounds_of(np.concatenate([bvh.roots, bvh.outside]))
+        return self.table.bounds_of(np.concatenate([bvh.roots, bvh.never_culled]))
 
     @property
     def object_count(self) -> int:

@@ -50,7 +50,7 @@ class Bvh:
         self.written: Integers = np.zeros(2, np.int32)  # that at which its box or children last changed
         self.child_rows: Integers = np.zeros((1, sah.WIDTH), np.int32)  # row k is that of node -1 - k
         self.unculled: Mask = np.zeros(1, bool)  # slots that are to stay out of the hierarchy
-        self.outside = NOTHING  # those of them that are shown
+        self.never_culled = NOTHING  # those of them that are shown
         self._mobile: Mask = np.zeros(1, bool)
         self._height: Integers = np.zeros(1, np.uint8)
         self._built_area: Floats = np.zeros(1, np.float32)
@@ -176,16 +176,16 @@ class Bvh:
         moved = np.concatenate([NOTHING, *self._moved])
         self._added.append(self._evict(moved))
         self._refit_upwards(np.concatenate([self.parent[moved], *self._unfit]))
-        added = _joined([self.outside, *self._added])
+        added = _joined([self.never_culled, *self._added])
         self._added = []
         self._moved = []
         self._unfit = []
         self._dirty = False
         added = distinct(self.occupied(added[self.count[added] == 0]))
-        self.outside = added[self.unculled[added]].astype(np.intp)
+        self.never_culled = added[self.unculled[added]].astype(np.intp)
         added = added[~self.unculled[added]]
         self._regrow(added)
-        self._totals = self.load[np.append(self.roots, self.outside)].sum(axis=0).tolist()
+        self._totals = self.load[np.append(self.roots, self.never_culled)].sum(axis=0).tolist()
         self._occluding = None
         self.version += 1
 

@@ -10,6 +10,7 @@ from occlude.shapes import place
 from support.game import UNIT
 
 BLENDING = moderngl.DEPTH_TEST | moderngl.CULL_FACE | moderngl.BLEND
+pytestmark = pytest.mark.usefixtures("depth_test")
 
 
 def crowd_behind_a_wall(game, count=2000):
@@ -171,7 +172,7 @@ def test_one_that_may_be_culled_cannot_draw_another_view(plain_stage):
 
 
 def test_edits_from_a_callable_wait_for_the_next_frame(plain_stage):
-    scene = plain_stage.scene
+    scene, called = plain_stage.scene, []
 
     def explode(call):
         doomed.remove()
@@ -180,11 +181,11 @@ def test_edits_from_a_callable_wait_for_the_next_frame(plain_stage):
         assert scene.object_count == 2
 
     scene.add(explode, bounds=UNIT, transform=place((0, 0, 3)))
-    doomed = scene.add(lambda call: pytest.fail("it was removed"), bounds=UNIT)
+    doomed = scene.add(lambda call: called.append(call.node.removed), bounds=UNIT)
     plain_stage.target.clear()
     plain_stage.renderer.draw(plain_stage.view, plain_stage.projection)
     plain_stage.frame()
-    assert (scene.object_count, plain_stage.red_pixels() > 0) == (300, True)
+    assert (scene.object_count, plain_stage.red_pixels() > 0, called) == (300, True, [True])
 
 
 def test_a_callable_may_delete_what_the_host_had_bound(plain_stage):

@@ -35,7 +35,7 @@ def test_an_occluder_that_changes_level_hides_nothing_wrongly(stage):
     assert stage.red_pixels()
 
 
-def test_both_can_be_changed_and_apply_to_all_kinds(stage):
+def test_both_can_be_changed_and_apply_to_all_kinds(depth_test, stage):
     calls = []
     nodes = [
         stage.ball(material=paint(1, 0, 0, 0.5)),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import occlude
-from harness.stage import CUBE
+from harness.stage import CUBE, look
 from occlude.shapes import place
 
 VERTEX = """
@@ -105,3 +105,52 @@ def test_errors_name_the_line_or_the_uniform(plain_stage):
         plain_stage.frame()
     node.material = shaded()
     plain_stage.frame()
+
+
+_PLACING = "void main() { gl_Position = occlude_clip(position); }"
+
+
+def test_a_shader_reads_the_hosts_storage_buffers(stage):
+    if stage.driver.ctx.version_code < 430:
+        pytest.skip("storage buffers need OpenGL 4.3")
+    tints = stage.driver.ctx.buffer(np.array([1, 0, 0, 1], "f4"))
+    stage.prepare = lambda: tints.bind_to_storage_buffer(0)
+    fragment = "layout(binding = 0) buffer Tints { vec4 tint; }; out vec4 color; void main() { color = tint; }"
+    shader = occlude.Shader(*(f"#version 430\n{source}" for source in (_PLACING, fragment)))
+    stage.wall((3, 0, 5), (1, 1, 0.2))
+    stage.ball(size=3, material=occlude.Material(shader=shader))
+    stage.settle()
+    assert stage.red_pixels()
+    tints.release()
+
+
+def test_opaque_shaders_do_not_blend_into_later_attachments(stage):
+    ctx = stage.driver.ctx
+    outputs = "layout(location = 0) out vec4 first; layout(location = 1) out vec4 second;"
+    shader = occlude.Shader(_PLACING, outputs + "void main() { first = second = vec4(1, 0, 0, 0.5); }")
+    stage.ball(material=occlude.Material(shader=shader))
+    parts = [ctx.renderbuffer((8, 6)), ctx.renderbuffer((8, 6)), ctx.depth_renderbuffer((8, 6))]
+    target = ctx.framebuffer(parts[:2], parts[2])
+    target.use()
+    target.clear()
+    with ctx.scope(target, ctx.BLEND):
+        stage.renderer.draw(look((0, 0, 1)), stage.projection)
+    ctx.finish()
+    assert max(target.read(attachment=1)) == 255
+    ctx.screen.use()
+    for part in (target, *parts):
+        part.release()
+
+
+def test_a_survey_does_not_redraw_with_uniforms_that_have_changed(plain_stage, modelled_time):
+    modelled_time(4e-8)
+    stage = plain_stage
+    vertex = "uniform float shift; void main() { gl_Position = occlude_clip(position + vec3(shift, 0, 0)); }"
+    shader = occlude.Shader(vertex, "out vec4 color; void main() { color = vec4(1); }", uniforms={"shift": 0.0})
+    stage.ball(material=occlude.Material(shader=shader), margin=3)
+    stage.renderer.release()
+    stage.renderer = occlude.Renderer(stage.scene, stage.driver.ctx, "queries")
+    stage.prepare = lambda: (shader.uniforms.update(shift=0.0), stage.driver.ctx.enable(stage.driver.ctx.DEPTH_TEST))
+    stage.scene.add(lambda _: shader.uniforms.update(shift=2.0), bounds=[(-1, -1, -9), (9, 9, -8)])
+    stage.settle()
+    stage.driver.ctx.enable_only(0)

@@ -97,7 +97,8 @@ def test_the_figures():
 
 def test_files_of_version_1_open_whole(tmp_path):
     Profile.load(STORED / "profile-v1.json").save_json(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) == json.loads((STORED / "profile-v1.json").read_text())
+    stored = json.loads((STORED / "profile-v1.json").read_text())
+    assert json.loads((tmp_path / "again.json").read_text()) == stored | {"version": 2, "timed": "frames", "notes": []}
     path = load_path(STORED / "path-v1.json")
     assert (path.duration, path.far, path.camera(0.25).position.tolist(), path.camera(0.25).yaw) == (
         0.5,
@@ -105,6 +106,11 @@ def test_files_of_version_1_open_whole(tmp_path):
         [0.5, 0, 10],
         2,
     )
+
+
+def test_a_profile_of_version_2_opens_whole(tmp_path):
+    Profile.load(STORED / "profile-v2.json").save_json(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads((STORED / "profile-v2.json").read_text())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -37,7 +37,7 @@ class Backoff(Engine):
     def draw(self, frame: Frame) -> None:
         frame.begin_phase("harvest")
         self._harvest(frame)
-        hits, checks = self._untested_objects(frame)
+        hits, checks = self._choose_mode(frame)
         if self._policy.begin_frame(self._has_changed(frame)) and not self._surveyor.is_busy:
             self._surveyor.start(self._policy.frames_to_time)
         needs_queries = hits is None or len(checks) or self._surveyor.is_measuring
@@ -76,7 +76,7 @@ class Backoff(Engine):
             self.engine.prices = self._surveyor.prices
             self._policy.learn(found, not too_many_to_check, self._surveyor.knows_triangle_price)
 
-    def _untested_objects(self, frame: Frame) -> tuple[FrustumHits | None, Slots]:
+    def _choose_mode(self, frame: Frame) -> tuple[FrustumHits | None, Slots]:
         """The objects in the frustum and those to spot-check; None if this frame is to be tested."""
         if self._policy.is_testing:
             return None, NOTHING
@@ -108,7 +108,7 @@ class Backoff(Engine):
     def _draw_tested(self, frame: Frame) -> None:
         if not self._was_tested:
             self._handover_frames = tuning.HANDOVER_FRAMES
-        self._was_tested = True
+        self._was_tested = frame.stats.is_tested = True
         self._sorts_by_depth = False
         self.engine.draw(frame)
         if self._handover_frames:

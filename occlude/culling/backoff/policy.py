@@ -15,7 +15,7 @@ class _Pause:
     """A stretch of frames without testing."""
 
     before: Findings  # the last survey with testing
-    vouched_time: float  # the most work in view that a sample has judged
+    largest_sampled_time: float  # the most work in view that a sample has judged
     overhead: float | None = None  # what testing added to a frame; None until untested frames have been timed
 
 
@@ -53,7 +53,7 @@ class BackoffPolicy:
         """A turn from the sky to the street, or a cut to another place, must not cost an unculled frame."""
         assert self._pause is not None
         overhead = self._pause.overhead or tuning.LEAST_OVERHEAD_SECONDS
-        vouched = 0 if is_cut else self._pause.vouched_time
+        vouched = 0 if is_cut else self._pause.largest_sampled_time
         return time_in_view <= tuning.UNVOUCHED_GROWTH * vouched + overhead
 
     def resume(self) -> None:
@@ -99,7 +99,7 @@ class BackoffPolicy:
         self._period = min(2 * self._period, tuning.LONGEST_SURVEY_PERIOD)
 
     def _sample_later(self, pause: _Pause, found: Findings) -> None:
-        pause.vouched_time = max(pause.vouched_time, found.time_in_view)
+        pause.largest_sampled_time = max(pause.largest_sampled_time, found.time_in_view)
         self._period = tuning.SHORTEST_SURVEY_PERIOD
         frames = tuning.DRAWING_BETWEEN_SAMPLES / max(found.time_in_view, tuning.LEAST_OVERHEAD_SECONDS)
         self._survey_at = self._frame + min(

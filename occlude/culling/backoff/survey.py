@@ -10,9 +10,8 @@ import numpy as np
 
 from ... import tuning
 from ...gl.context import Context
-from ...gl.ring import QueryBatch
+from ...gl.ring import QuerySet
 from ...gl.stopwatch import Span, Stopwatch
-from ...scene.style import Kind
 from ...spatial.bvh import COST, OBJECTS, Bvh
 from ...spatial.types import Floats, Slots
 from ..box_tests import BoxTests
@@ -45,7 +44,7 @@ class _Survey:
     call_prices: list[float] = field(default_factory=list)
     query_prices: list[float] = field(default_factory=list)
     load_in_view: Floats | None = None  # None until the sample has been taken
-    sample: QueryBatch[Floats] | None = None  # its question is the share of the view that each query stands for
+    sample: QuerySet[Floats] | None = None  # its question is the share of the view that each query stands for
     redrawn_cost: float = 0.0
     redraw: Span | None = None
 
@@ -162,7 +161,7 @@ class Surveyor:
         None of their fragments is nearer than the finished depth buffer, so they change nothing, and
         cost what hidden objects do.
         """
-        meshes = slots[frame.queue.kinds.of(slots) == Kind.MESH]
+        meshes = slots[frame.queue.may_redraw(slots)]
         if not len(meshes):
             return
         cost = self._bvh.load[meshes, COST]
@@ -186,7 +185,7 @@ class Surveyor:
             else:
                 self._surveys_until_redraw = tuning.SURVEYS_BETWEEN_REDRAWS
         elif survey.frames and not self.knows_triangle_price:
-            # Only the host draws. Its visible objects also fill pixels, so this price errs towards testing.
+            # Nothing could be redrawn. Visible objects also fill pixels, so this price errs towards testing.
             if visible_cost and (seconds := min(span.seconds or 0 for _, span in survey.frames)):
                 triangle = seconds / visible_cost
             self._surveys_until_redraw = 1

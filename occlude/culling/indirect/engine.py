@@ -23,7 +23,7 @@ from ...stats import FrameStats
 from ..engine import Frame, OcclusionEngine
 from ..frustum import Frustum
 from ..walk import descend
-from .fallback import QueryFallback
+from .non_meshes import NonMeshCuller
 from .passes import Passes, Results, Stage
 from .programs import IndirectPrograms
 from .scene import IndirectScene
@@ -45,7 +45,7 @@ class _Sent(NamedTuple):
 
 
 class IndirectEngine(OcclusionEngine):
-    """Draws the opaque meshes. All else goes to `QueryFallback`."""
+    """Draws the opaque meshes. All else goes to `NonMeshCuller`."""
 
     name = "indirect"
 
@@ -57,7 +57,7 @@ class IndirectEngine(OcclusionEngine):
         self.scene = context.shared.acquire((IndirectScene, gpu_scene), lambda: IndirectScene(context, gpu_scene))
         self._passes = Passes(context, programs, self.scene)
         self._readback: AsyncReadback[_Sent] = AsyncReadback(context)
-        self._fallback = QueryFallback(context, gpu_scene, options)
+        self._non_meshes = NonMeshCuller(context, gpu_scene, options)
         self._frame = self._latency = 0
         self._stamp = self._forgotten_at = 1  # rises by one with each frame, and by one more to forget the last
         self._answer: tuple[_Sent, Results] | None = None
@@ -66,29 +66,30 @@ class IndirectEngine(OcclusionEngine):
     def draw(self, frame: Frame) -> None:
         self._harvest()
         self.scene.update()
-        self._fallback.update()
+        self._non_meshes.update()
         if self.scene.multi_draws:
             limits = self._plan_waves(frame)
             for number, limit in enumerate(limits):
                 frame.begin_phase("draw")
-                self._passes.traverse(Stage.START if number else Stage.FIRST, limit, frame.queue.meshes)
+                self._passes.traverse(Stage.BEGIN_WAVE if number else Stage.BEGIN_FRAME, limit, frame.queue.meshes)
                 # The host's objects go with the last wave, when there is most to hide behind.
-                has_drawn = limit == _NO_LIMIT and self._fallback.draw(frame, self.prices)
+                if limit == _NO_LIMIT:
+                    self._non_meshes.draw(frame, self.prices)
                 frame.begin_phase("test")
-                self._test_and_draw(frame, limit, has_drawn)
+                self._test_and_draw(frame, limit)
             self._request_results(frame)
         else:
-            self._fallback.draw(frame, self.prices)
+            self._non_meshes.draw(frame, self.prices)
         frame.stats.frames_in_flight = max(frame.stats.frames_in_flight, len(self._readback.in_flight))
         frame.stats.latency = max(frame.stats.latency, self._latency)
 
     def poll(self) -> None:
-        self._fallback.engine.poll()
+        self._non_meshes.engine.poll()
 
     def skip_frame(self) -> None:
         self._harvest()
         self._forget()
-        self._fallback.engine.skip_frame()
+        self._non_meshes.engine.skip_frame()
 
     def visible(self, frustum: Frustum) -> Slots:
         bvh, objects = self._bvh, self._gpu_scene.objects
@@ -100,14 +101,14 @@ class IndirectEngine(OcclusionEngine):
             meshes = np.concatenate([results.visible, self._untested_in(sent.frustum, frustum)])
             newer = bvh.born_since(sent.version)
         meshes = meshes[objects.kinds_of(meshes) == Kind.MESH]
-        slots = distinct(np.concatenate([meshes, newer[is_leaf(newer)], self._fallback.visible(frustum)]))
+        slots = distinct(np.concatenate([meshes, newer[is_leaf(newer)], self._non_meshes.visible(frustum)]))
         return frustum.hits(bvh.occupied(slots[bvh.count[slots] > 0]), bvh.boxes).nodes
 
     def drawn_by_gpu(self) -> Slots:
         return self._passes.read_results().visible if self.scene.multi_draws else NOTHING
 
     def release(self) -> None:
-        for part in (self._fallback.engine, self._passes, self._readback):
+        for part in (self._non_meshes.engine, self._passes, self._readback):
             part.release()
         self._context.shared.release((IndirectScene, self._gpu_scene))
         self._context.shared.release(IndirectPrograms)
@@ -143,16 +144,15 @@ class IndirectEngine(OcclusionEngine):
         """How far the scene reaches from the camera."""
         return boxes.farthest_distance(self._bvh.boxes[self._bvh.roots].max(axis=0), frame.frustum.view.origin)
 
-    def _test_and_draw(self, frame: Frame, depth_limit: float, after_host: bool) -> None:
+    def _test_and_draw(self, frame: Frame, depth_limit: float) -> None:
         # A wall that one round finds hides what the next would let through, if it is drawn in between.
         is_cheap = len(self.scene.multi_draws) <= tuning.FEW_STATES and len(self.scene.commands) <= tuning.FEW_BATCHES
         for stage in ROUNDS:
-            self._passes.test(frame.frustum.view, after_host)
-            after_host = False
+            self._passes.test(frame.frustum.view)
             self._passes.traverse(stage, depth_limit, frame.queue.meshes if is_cheap or stage is Stage.FINISH else None)
 
     def _request_results(self, frame: Frame) -> None:
-        bvh, others = self._bvh, self._fallback.bvh
+        bvh, others = self._bvh, self._non_meshes.bvh
         if self._totals[0] != bvh.version:
             load = bvh.load[bvh.roots].sum(axis=0) - others.load[others.roots].sum(axis=0)
             self._totals = bvh.version, int(load[OBJECTS]), int(load[TRIANGLES])

@@ -25,7 +25,7 @@ from .programs import IndirectPrograms
 from .scene import WORD_BITS, IndirectScene
 
 # The header of the Work block in work.glsl, in words.
-OBJECTS_WORD, TRIANGLES_WORD, BOXES_WORD = 4, 5, 6
+COUNTS_WORD = 4  # objects, triangles and boxes
 HEADER_WORDS = 8
 _TEST = np.dtype({"names": ["low", "high"], "formats": ["3f4", "3f4"], "offsets": [0, 16], "itemsize": 32})
 _pass_info = struct.Struct("4I").pack
@@ -35,8 +35,8 @@ _float = struct.Struct("f").pack
 class Stage(IntEnum):
     """What a traversal does with the boxes that have just passed. The numbers are those of traverse.comp."""
 
-    FIRST = 0  # begins the frame, and then is like START
-    START = 1  # goes from the roots down to what was visible in the last frame, and lists the nodes around that
+    BEGIN_FRAME = 0  # begins the frame, and then is like BEGIN_WAVE
+    BEGIN_WAVE = 1  # goes from the roots down to what was last visible, and lists the nodes around that
     REFINE = 2  # lists their descendants a few levels down
     LEAVES = 3  # lists all leaves below them
     FINISH = 4  # lists nothing more
@@ -47,7 +47,7 @@ class Results:
 
     def __init__(self, data: bytes) -> None:
         self._data = data
-        self.objects, self.triangles, self.boxes = struct.unpack_from("3I", data, 4 * OBJECTS_WORD)
+        self.objects, self.triangles, self.boxes = struct.unpack_from("3I", data, 4 * COUNTS_WORD)
 
     @cached_property
     def visible(self) -> Slots:
@@ -64,7 +64,7 @@ class Passes:
         self._context = context
         self._programs = programs
         self._scene = scene
-        self.work, self._listed, self._tests, self._draws = (new_buffer(context) for _ in range(4))
+        self.work, self._ranges_and_roots, self._tests, self._draws = (new_buffer(context) for _ in range(4))
         self.result_bytes = 0  # at the start of `work`: the header, then a bit for each visible slot
         self._capacity = self._word_room = 0
         self._offsets: list[int] = []
@@ -97,8 +97,9 @@ class Passes:
     def traverse(self, stage: Stage, depth_limit: float, meshes: MeshDrawer | None) -> None:
         """Acts on the last test, and lists the boxes for the next. With `meshes`, it draws what has been found."""
         context, scene = self._context, self._scene
-        if stage <= Stage.START:
+        if stage <= Stage.BEGIN_WAVE or scene.gpu_scene.has_host_shaders:
             self._bind()
+        if stage <= Stage.BEGIN_WAVE:
             barrier(context)  # it overwrites what the last draws may still be reading
         scene.gpu_scene.records.texture.bind()
         self._uniforms["pass_info"] = _pass_info(stage, meshes is not None, self._stamp, self._is_watched)
@@ -109,9 +110,9 @@ class Passes:
         if meshes:
             meshes.draw_written(self._draws, self._shown_draws)
 
-    def test(self, view: View, after_host: bool) -> None:
+    def test(self, view: View) -> None:
         """Rasterises the boxes that the last traversal listed, and flags those that pass."""
-        if after_host:
+        if self._scene.gpu_scene.has_host_shaders:  # the host has had its bindings back
             self._bind()
         self._context.raster.for_boxes(view)
         self._programs.flag.use(self._uniforms)
@@ -124,12 +125,12 @@ class Passes:
         return Results(self.work.read(self.result_bytes))
 
     def release(self) -> None:
-        for part in (self._vertex_array, self.work, self._listed, self._tests, self._draws):
+        for part in (self._vertex_array, self.work, self._ranges_and_roots, self._tests, self._draws):
             part.release()
 
     def _bind(self) -> None:
         scene = self._scene
-        buffers = self.work, scene.boxes, scene.children, scene.ranks, self._listed, self._tests, self._draws
+        buffers = self.work, scene.boxes, scene.children, scene.ranks, self._ranges_and_roots, self._tests, self._draws
         bind_storage(self._context, buffers)
 
     def _follow_scene(self, kinds: DrawnKinds) -> None:
@@ -140,7 +141,7 @@ class Passes:
         self._shown_draws = [each for each in scene.multi_draws if is_drawn[each.state]]
         distances = np.where(is_drawn[:, None], objects.ranges[: len(is_drawn)], np.float32(0))
         roots = objects.bvh.roots.astype(np.int32)
-        replace(self._listed, np.concatenate([distances.view(np.int32).ravel(), roots.repeat(2)]))
+        replace(self._ranges_and_roots, np.concatenate([distances.view(np.int32).ravel(), roots.repeat(2)]))
         counts = [scene.slot_count, scene.word_count, len(scene.commands), len(distances), len(roots), 0]
         self._uniforms["sizes"] = struct.pack("16I", *self._offsets, *counts)
 

@@ -10,7 +10,7 @@ from ...drawing.gpu_scene import GpuScene
 from ...drawing.predicates import Predicates
 from ...drawing.recording import Recording
 from ...gl.context import Context
-from ...gl.ring import QueryBatch
+from ...gl.ring import QuerySet
 from ...options import Options
 from ...spatial.arrays import NOTHING
 from ...spatial.bvh import Bvh
@@ -46,7 +46,7 @@ class QueryEngine(OcclusionEngine):
         super().__init__(bvh)
         self._context = context
         self._tests: BoxTests[_Question] = BoxTests(context, options.ring_size)
-        self._predicates: dict[QueryBatch[_Question], Predicates] = {}  # of the batches in flight
+        self._predicates: dict[QuerySet[_Question], Predicates] = {}  # of the batches in flight
         self._planner = Planner(bvh)
         self._front = self._planner.front
         self._lag = Lag(bvh) if options.lagged else None
@@ -59,14 +59,14 @@ class QueryEngine(OcclusionEngine):
     def draw(self, frame: Frame) -> None:
         self._harvest()
         frame = self._follow_camera(frame)
-        plan, tested = self._keep_or_replace_plan(frame)
+        plan, in_frustum = self._keep_or_replace_plan(frame)
         frame.begin_phase("draw")
-        if tested is None:  # a box lies so exactly on a plane that rounding has judged it in two ways
+        if in_frustum is None:  # a box lies so exactly on a plane that rounding has judged it in two ways
             frame.queue.draw(super().visible(frame.frustum))
             return
         calls = self._draw_visible(frame)
         frame.begin_phase("test")
-        self._test_and_draw_waves(frame, plan, tested, calls)
+        self._test_and_draw_waves(frame, plan, in_frustum, calls)
         self._tests.ring.send()
         calls.finish()
         frame.stats.frames_in_flight = self._tests.ring.frames_in_flight
@@ -76,13 +76,13 @@ class QueryEngine(OcclusionEngine):
         self._apply(self._tests.ring.poll())
 
     def skip_frame(self) -> None:
-        if self._plan or self.is_waiting:
+        if self._plan or self.has_queries_in_flight:
             self._plan = None
             self._harvest()
             self._front.forget()
 
     @property
-    def is_waiting(self) -> bool:
+    def has_queries_in_flight(self) -> bool:
         return bool(self._tests.ring.in_flight)
 
     def visible(self, frustum: Frustum) -> Slots:
@@ -125,15 +125,15 @@ class QueryEngine(OcclusionEngine):
     def _keep_or_replace_plan(self, frame: Frame) -> tuple[Plan, Mask | None]:
         """Returns the plan for this frame, and what `Plan.tested_in_frustum` says of it."""
         plan = None if self._planner.wants_new_plan(frame.watchlist) else self._plan
-        tested = plan.tested_in_frustum(frame.frustum) if plan else None
-        if plan is None or tested is None:
+        in_frustum = plan.tested_in_frustum(frame.frustum) if plan else None
+        if plan is None or in_frustum is None:
             self._plan = plan = self._planner.plan(frame.frustum, frame.motion, self.prices, self._calls_per_group)
-            tested = plan.tested_in_frustum(frame.frustum)
+            in_frustum = plan.tested_in_frustum(frame.frustum)
             self._wave_draws += [self._new_recording() for _ in plan.waves[len(self._wave_draws) :]]
             self._visible_draws.assign(self._bvh, plan.visible, np.zeros(len(plan.visible), np.intp))
             for wave, draws in zip(plan.waves, self._wave_draws, strict=False):
                 draws.assign(self._bvh, wave.nodes, wave.group)
-        return plan, tested
+        return plan, in_frustum
 
     def _draw_visible(self, frame: Frame) -> HostCalls:
         others = frame.queue.replay(self._visible_draws)
@@ -142,7 +142,7 @@ class QueryEngine(OcclusionEngine):
             calls.draw_visible(frame.frustum.hits(others.slots, self._bvh.boxes), self._bvh, self.prices)
         return calls
 
-    def _test_and_draw_waves(self, frame: Frame, plan: Plan, tested: Mask, calls: HostCalls) -> None:
+    def _test_and_draw_waves(self, frame: Frame, plan: Plan, in_frustum: Mask, calls: HostCalls) -> None:
         may_learn = self._tests.ring.keeps_this_frame
         probes = self._planner.probes.take(frame.frustum, frame.watchlist) if may_learn else NO_PROBES
         draw_calls, queries = frame.stats.draw_calls, frame.stats.queries
@@ -153,7 +153,7 @@ class QueryEngine(OcclusionEngine):
             # Probes go with the last wave, when there is most to hide behind.
             is_last = wave is plan.waves[-1]
             self._test_and_draw(
-                frame, wave, draws, plan.boxes[own], tested[own], probes if is_last else NO_PROBES, calls
+                frame, wave, draws, plan.boxes[own], in_frustum[own], probes if is_last else NO_PROBES, calls
             )
         if not plan.waves:
             self._issue(frame, NOTHING, plan.boxes[:0], NOTHING, probes)
@@ -166,18 +166,20 @@ class QueryEngine(OcclusionEngine):
         wave: Wave,
         draws: Recording,
         world_boxes: Boxes,
-        tested: Mask,
+        in_frustum: Mask,
         probes: ProbeBoxes,
         calls: HostCalls,
     ) -> None:
         """One wave: a query for each group with a node in the frustum, and then its draws under that query."""
-        counts = np.add.reduceat(tested, wave.starts, dtype=np.intp)
+        counts = np.add.reduceat(in_frustum, wave.starts, dtype=np.intp)
         groups = counts.nonzero()[0]
         if len(groups) > self._tests.ring.spare:  # the GPU has stopped answering
             self._front.drop_verdicts()
             frame.queue.draw(objects_in_frustum(self._bvh, wave.nodes, frame.frustum).nodes)
             return
-        batch = self._issue(frame, wave.nodes[tested], world_boxes.compress(tested, axis=0), counts[groups], probes)
+        batch = self._issue(
+            frame, wave.nodes[in_frustum], world_boxes.compress(in_frustum, axis=0), counts[groups], probes
+        )
         if batch is None or not len(groups):
             return
         self._predicates[batch] = predicates = Predicates(batch, groups, len(counts), frame.stats)
@@ -185,7 +187,7 @@ class QueryEngine(OcclusionEngine):
         if not len(others.slots):
             return
         others = others.take(frame.frustum.overlaps(self._bvh.boxes[others.slots]) & (counts[others.groups] > 0))
-        was_hidden = np.logical_and.reduceat(self._front.is_hidden(wave.nodes) | ~tested, wave.starts)
+        was_hidden = np.logical_and.reduceat(self._front.is_hidden(wave.nodes) | ~in_frustum, wave.starts)
         if self._lag and self._tests.ring.latency:
             others = others.take(~was_hidden[others.groups] | self._lag.is_newly_shown(others.slots, frame.frustum))
         others = frame.queue.hold_back_transparent(others, predicates)
@@ -197,7 +199,7 @@ class QueryEngine(OcclusionEngine):
 
     def _issue(
         self, frame: Frame, nodes: NodeIds, world_boxes: Boxes, counts: Integers, probes: ProbeBoxes
-    ) -> QueryBatch[_Question] | None:
+    ) -> QuerySet[_Question] | None:
         if len(counts) + len(probes.nodes) > self._tests.ring.spare:
             probes = NO_PROBES
         question = _Question(nodes, counts, probes.nodes, frame.frustum, self._front.frame)
@@ -206,7 +208,7 @@ class QueryEngine(OcclusionEngine):
             counts = np.concatenate([counts, np.ones(len(probes.nodes), np.intp)])
         return frame.test(self._tests, world_boxes, counts, question) if len(counts) else None
 
-    def _apply(self, answered: list[QueryBatch[_Question]]) -> None:
+    def _apply(self, answered: list[QuerySet[_Question]]) -> None:
         """The one place where answers take effect."""
         for batch in answered:
             if predicates := self._predicates.pop(batch, None):

@@ -43,8 +43,8 @@ class Front:
         self._open_inner = NOTHING
         self._latest_renewal = 0
         self._answered_frame = 0
-        self._oldest_verdict = 1  # a node last found hidden before this frame is not known to be hidden now
-        self._oldest_answer = 1  # answers from before this frame are ignored
+        self._hidden_valid_from = 1  # a node last found hidden before this frame is not known to be hidden now
+        self._answers_valid_from = 1  # answers from before this frame are ignored
         self._version = 0
 
     def begin_frame(self) -> None:
@@ -74,7 +74,7 @@ class Front:
 
     def is_hidden(self, nodes: NodeIds) -> Mask:
         """Which closed nodes failed their latest test, and were tested lately."""
-        return (self._hidden_at[nodes] >= self._oldest_verdict) & ~self.is_open[nodes]
+        return (self._hidden_at[nodes] >= self._hidden_valid_from) & ~self.is_open[nodes]
 
     def open(self, nodes: NodeIds, keep_verdict: Mask | bool = False) -> None:
         """Takes closed nodes of the front. Their children are unknown, unless they `keep_verdict`."""
@@ -105,7 +105,7 @@ class Front:
 
     def drop_verdicts(self) -> None:
         """Nothing counts as hidden until tests from this frame on say so."""
-        self._oldest_verdict = self._oldest_answer = self.frame
+        self._hidden_valid_from = self._answers_valid_from = self.frame
 
     def forget(self) -> None:
         """For a camera cut."""
@@ -116,12 +116,12 @@ class Front:
         """Takes in the tests of closed nodes that were made in that frame. `is_alone` is about their queries."""
         if frame > self._answered_frame:
             # A frame's answers come in parts, so the verdicts of the one before last a little longer.
-            self._oldest_verdict = max(self._oldest_verdict, self._answered_frame)
+            self._hidden_valid_from = max(self._hidden_valid_from, self._answered_frame)
             self._answered_frame = frame
-        if frame < max(self._latest_renewal, self._oldest_answer):
+        if frame < max(self._latest_renewal, self._answers_valid_from):
             current = self._were_tested_as_they_are(nodes, frame)
             nodes, passed, is_alone = nodes[current], passed[current], is_alone[current]
-        was_hidden = self._hidden_at[nodes] >= self._oldest_verdict
+        was_hidden = self._hidden_at[nodes] >= self._hidden_valid_from
         self._hidden_at[nodes] = np.where(passed, 0, frame)
         changed = (passed | ~was_hidden).nonzero()[0]
         if not len(changed):
@@ -146,7 +146,7 @@ class Front:
         return self.is_open[self._bvh.parent[nodes]] & (self._bvh.count[nodes] > 0)
 
     def _were_tested_as_they_are(self, nodes: NodeIds, frame: int) -> Mask:
-        return (self._renewed_at[nodes] <= frame) & (self._oldest_answer <= frame)
+        return (self._renewed_at[nodes] <= frame) & (self._answers_valid_from <= frame)
 
     def _renew(self, renewed: NodeIds) -> None:
         """Starts afresh on new nodes, and opens the way down to the leaves that were visible."""

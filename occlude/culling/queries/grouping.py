@@ -41,19 +41,19 @@ def split_into_waves(bvh: Bvh, closed: FrustumHits, is_unknown: Mask, occluders_
     return [wave for wave in waves if len(wave)]
 
 
-def group(bvh: Bvh, nodes: NodeIds, stake: Floats, age: Integers, most_groups: int) -> Wave:
+def group(bvh: Bvh, nodes: NodeIds, price: Floats, age: Integers, most_groups: int) -> Wave:
     """Groups nodes so that a query saved is worth the risk of the whole group passing.
 
-    `stake` is the price of drawing each node, in queries. `age` is how many frames it has been hidden,
+    `price` is the price of drawing each node, in queries. `age` is how many frames it has been hidden,
     and 0 if it is unknown: only a query of its own can show that such a node is the visible one.
 
-    A group wastes about (sum of chances to appear) x (sum of stakes). For alike nodes that is the
-    square of the sum of sqrt(chance x stake), which makes the latter a weight that can be added up.
+    A group wastes about (sum of chances to appear) x (sum of prices). For alike nodes that is the
+    square of the sum of sqrt(chance x price), which makes the latter a weight that can be added up.
     """
     age = np.minimum(age, tuning.MATURE_AGE)
-    weight = np.sqrt(stake * tuning.FIRST_CHANCE / np.maximum(age, 1))
+    weight = np.sqrt(price * tuning.FIRST_CHANCE / np.maximum(age, 1))
     # Nodes are alike if they are within a factor of four in this product.
-    likeness = np.frexp(age * (stake + 1))[1].astype(np.int64) >> 1
+    likeness = np.frexp(age * (price + 1))[1].astype(np.int64) >> 1
     alone = (age == 0) | (weight >= 1)
     weight[alone] = 1
     likeness[alone] = 0

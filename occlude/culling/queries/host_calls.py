@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ... import tuning
-from ...drawing.predicates import Predicates, Undecided
+from ...drawing.predicates import GroupedSlots, Predicates
 from ...drawing.queue import DrawQueue
 from ...scene.style import Kind
 from ...spatial.arrays import NOTHING, highest
@@ -25,7 +25,7 @@ class HostCalls:
         self._queue = queue
         self._poll = poll
         self._visible = NOTHING
-        self._undecided: list[tuple[Undecided, Predicates]] = []
+        self._undecided: list[tuple[GroupedSlots, Predicates]] = []
 
     def draw_visible(self, hits: FrustumHits, bvh: Bvh, prices: Prices) -> None:
         """The farthest hide little, so they are kept as work to do while the GPU answers."""
@@ -37,10 +37,10 @@ class HostCalls:
         self._visible = hits.nodes[farthest]
         queue.draw(np.delete(hits.nodes, farthest), np.delete(hits.depth, farthest))
 
-    def postpone(self, calls: Undecided, predicates: Predicates) -> None:
+    def postpone(self, calls: GroupedSlots, predicates: Predicates) -> None:
         self._undecided.append((calls, predicates))
 
-    def draw_undecided(self, calls: Undecided, predicates: Predicates) -> None:
+    def draw_undecided(self, calls: GroupedSlots, predicates: Predicates) -> None:
         made = 0
         size = 1  # some drivers wait for the first predicate, and then have all the answers
         while made < len(calls.slots):

@@ -1,6 +1,6 @@
 """Makes plans from the front, and says when a new one is worth its price. No GL here.
 
-Nothing here bears on exactness: see `plan`.
+A plan must cover each object once. Nothing else here bears on exactness: see `plan.py`.
 """
 
 import math
@@ -26,7 +26,7 @@ from .probes import Probes
 class _Draft(NamedTuple):
     """A plan in the making."""
 
-    guard: Frustum
+    guard: Frustum  # the frustum, widened by how far the camera may go
     visible: list[Slots]
     skipped: list[NodeIds]
 
@@ -86,15 +86,15 @@ class Planner:
         )
         closed = hits.take((in_guard & ~is_open).nonzero()[0])
 
-        at_stake = float(self._seconds(closed.nodes).sum())
-        largest = self._largest_node(at_stake)
+        closed_seconds = float(self._seconds(closed.nodes).sum())
+        largest = self._largest_node(closed_seconds)
         if not len(draft.visible[0]):
             closed = self._seed(closed, draft)
         closed = self._refine(closed, draft, largest)
         visible = np.concatenate(draft.visible)
         self._line_up_probes(visible, members[in_guard & is_passed_through], guard, largest)
         self.typical_depth = hits.take(in_guard).plus(closed).typical_depth
-        return Plan(bvh, visible, self._waves(closed, at_stake), np.concatenate(draft.skipped))
+        return Plan(bvh, visible, self._waves(closed, closed_seconds), np.concatenate(draft.skipped))
 
     def _seconds(self, nodes: NodeIds) -> Floats:
         return self._prices.of(self._bvh.load.take(nodes, axis=0))
@@ -105,14 +105,14 @@ class Planner:
         angle = min(tuning.LEAST_GUARD_ANGLE + motion.turn * tuning.GUARD_FRAMES, tuning.MOST_GUARD_ANGLE)
         return frustum.widened(step * tuning.GUARD_FRAMES, angle)
 
-    def _largest_node(self, at_stake: float) -> float:
+    def _largest_node(self, closed_seconds: float) -> float:
         """The price from which a closed node is split although it is hidden.
 
         Smaller nodes take more boxes and queries, and larger ones let more through when they pass. In
         a larger view more of them pass, so the best size grows more slowly than the view's square root.
         """
         query = self._query_price
-        return max(tuning.NODE_SIZE * query * math.cbrt(at_stake / query), at_stake / tuning.MOST_PIECES)
+        return max(tuning.NODE_SIZE * query * math.cbrt(closed_seconds / query), closed_seconds / tuning.MOST_PIECES)
 
     def _line_up_probes(self, leaves: Slots, inner: NodeIds, guard: Frustum, largest: float) -> None:
         """An inner node is probed only if it is small enough to stay closed, and no child is open."""
@@ -165,11 +165,11 @@ class Planner:
         draft.skipped.append(children[~in_guard])
         return hits.take(in_guard.nonzero()[0])
 
-    def _waves(self, closed: FrustumHits, at_stake: float) -> list[Wave]:
+    def _waves(self, closed: FrustumHits, closed_seconds: float) -> list[Wave]:
         bvh, front, nodes = self._bvh, self.front, closed.nodes
         is_hidden = front.is_hidden(nodes)
         age = (front.frame + 1 - front.hidden_since[nodes]) * is_hidden
-        stake = self._seconds(nodes) / self._query_price
-        parts = split_into_waves(bvh, closed, ~is_hidden, at_stake > tuning.OCCLUDERS_FIRST_SECONDS)
+        price = self._seconds(nodes) / self._query_price
+        parts = split_into_waves(bvh, closed, ~is_hidden, closed_seconds > tuning.OCCLUDERS_FIRST_SECONDS)
         room = max(tuning.MOST_QUERIES_PER_FRAME // (len(parts) + 1), 1)
-        return [group(bvh, nodes[part], stake[part], age[part], room) for part in parts]
+        return [group(bvh, nodes[part], price[part], age[part], room) for part in parts]

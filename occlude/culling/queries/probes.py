@@ -31,11 +31,11 @@ class Probes:
         self._front = front
         self._probed_at: Integers = np.zeros(2, np.int32)  # per node
         self._candidates = self._open_leaves = NOTHING
-        self._rest: Floats = np.zeros(0)  # for each candidate, the frames between its probes
+        self._frames_between_probes: Floats = np.zeros(0)  # for each candidate, the frames between its probes
         self._weight: Floats = np.zeros(0)
         self._found_lately = 0
 
-    def line_up(self, candidates: FrustumHits, stake: Floats) -> None:
+    def line_up(self, candidates: FrustumHits, price: Floats) -> None:
         """Takes the open nodes that may close, with the price of drawing each, in queries."""
         front = self._front
         if len(self._probed_at) < len(self._bvh.parent):
@@ -45,8 +45,8 @@ class Probes:
         # A box that fills the screen is dear to test, so the longer it has been open the longer it rests.
         rest = np.minimum((front.frame - front.opened_at[nodes]) / 2, tuning.LONGEST_REST * candidates.on_screen)
         # Nor is it probed before drawing it has cost as much as the probe.
-        self._rest = np.maximum(rest, 1 / stake).clip(tuning.SHORTEST_REST, tuning.LONGEST_REST)
-        self._weight = np.sqrt(stake)
+        self._frames_between_probes = np.maximum(rest, 1 / price).clip(tuning.SHORTEST_REST, tuning.LONGEST_REST)
+        self._weight = np.sqrt(price)
 
     def take(self, frustum: Frustum, watchlist: Watchlist) -> ProbeBoxes:
         """Those to probe in this frame: the dearest and longest untested, and all that the game asks about."""
@@ -54,7 +54,7 @@ class Probes:
         budget = min(tuning.FEWEST_PROBES + tuning.PROBES_PER_FIND * self._found_lately + in_turn, tuning.MOST_PROBES)
         self._found_lately = int(self._found_lately * tuning.FIND_MEMORY)
         rested = self._front.frame - self._probed_at[self._candidates]
-        is_due = (rested >= self._rest) & self._front.is_open[self._candidates]
+        is_due = (rested >= self._frames_between_probes) & self._front.is_open[self._candidates]
         probes = self._candidates[highest(rested * self._weight * is_due, 0, budget)]
         if watchlist.is_active:
             watched = self._open_leaves[watchlist.holds(self._open_leaves)]

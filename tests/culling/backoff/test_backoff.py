@@ -77,7 +77,7 @@ def test_where_it_still_pays_a_faster_gpu_gets_far_fewer_queries(driver, make_st
     assert queries[1] < queries[0] / 3
 
 
-def test_dear_callables_keep_it_going_on_a_fast_gpu(timed, modelled_time):
+def test_dear_callables_keep_it_going_on_a_fast_gpu(timed, modelled_time, depth_test):
     clock = modelled_time(FAST)
     timed.wall(size=(9, 9, 0.2))
     for spot in SPOTS[::6] / 2:
@@ -85,7 +85,7 @@ def test_dear_callables_keep_it_going_on_a_fast_gpu(timed, modelled_time):
     assert all(stats.queries for stats in drift(timed, 40))
 
 
-def test_a_trial_that_turns_out_slower_is_ended(timed, modelled_time):
+def test_a_trial_that_turns_out_slower_is_ended(timed, modelled_time, depth_test):
     """Callables' own work on the GPU has no price until they are all drawn."""
     clock = modelled_time(FAST)
     timed.wall(size=(9, 9, 0.2))

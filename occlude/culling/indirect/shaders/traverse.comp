@@ -31,7 +31,7 @@ uniform vec4 frustum[17];
 #define origin frustum[15].xyz
 #define origin_dropped frustum[16].xyz
 
-const uint FIRST = 0u, START = 1u, REFINE = 2u, LEAVES = 3u, FINISH = 4u;
+const uint BEGIN_FRAME = 0u, BEGIN_WAVE = 1u, REFINE = 2u, LEAVES = 3u, FINISH = 4u;
 
 shared uint queued[2], test_count, totals[THREADS];
 
@@ -183,14 +183,14 @@ void write_draws(uint thread) {
 void main() {
     uint thread = gl_LocalInvocationID.x, tested = work[BOX_COUNT];
     if (thread == 0u) {
-        queued[0] = stage <= START ? root_count : 0u;
+        queued[0] = stage <= BEGIN_WAVE ? root_count : 0u;
         queued[1] = test_count = 0u;
     }
     meet();
-    if (stage == FIRST) {
+    if (stage == BEGIN_FRAME) {
         for (uint word = thread; word < seen_at; word += THREADS) work[word] = word == STRIP_LENGTH ? 14u : 0u;
     }
-    if (stage <= START) {
+    if (stage <= BEGIN_WAVE) {
         for (uint root = thread; root < root_count; root += THREADS) {
             int node = listed[state_count + root].x;
             work[queues_at + root] = uint(node);

@@ -12,7 +12,7 @@ from ..prices import Prices
 from ..queries.engine import QueryEngine
 
 
-class QueryFallback:
+class NonMeshCuller:
     """Culls them with a query engine, over a BVH of their own that has the same slots."""
 
     def __init__(self, context: Context, gpu_scene: GpuScene, options: Options) -> None:
@@ -38,14 +38,12 @@ class QueryFallback:
         self.bvh.commit()
         self._version = whole.version
 
-    def draw(self, frame: Frame, prices: Prices) -> bool:
-        """Returns whether there was anything to do."""
+    def draw(self, frame: Frame, prices: Prices) -> None:
         if not len(self.bvh.roots):
             self.engine.skip_frame()
-            return False
+            return
         self.engine.prices = prices
         self.engine.draw(frame)
-        return True
 
     def visible(self, frustum: Frustum) -> Slots:
         return self.engine.visible(frustum)
