@@ -23,7 +23,7 @@ from .bench import both, print_header, print_row
 from .cameras import walk
 from .pyglet_worlds import Stopwatch
 
-VIEWS = walk([0, 1.7, -390], 0.1, 0.4)[:40]
+VIEWS = walk([0, 1.7, -370], 0.1, 0.4)[:30]
 Options = Callable[[int], dict]
 
 
@@ -43,11 +43,11 @@ class Entity(Group):
         gl.glDepthFunc(gl.GL_LESS)
 
 
-def street(batch: Batch, options: Options, rows: int = 20, towards_camera: bool = False) -> list:
-    """Eighty models a row: ten buildings, with seven balls each."""
+def street(batch: Batch, options: Options, columns: int = 10) -> list:
+    """Columns of twenty buildings, with seven balls each. They are made from far to near."""
     pick, models, numbers = random.Random(0), [], count()
-    for x in range(-90, 110, 20):
-        for z in range(-380, -380 + 20 * rows, 20)[:: -1 if towards_camera else 1]:
+    for x in range(10 - 10 * columns, 10 * columns, 20):
+        for z in range(-380, 20, 20)[::-1]:
             height = pick.uniform(10, 40)
             models.append(Cube(14, height, 14, batch=batch, **options(next(numbers))))
             models[-1].matrix = Mat4.from_translation(Vec3(x, height / 2, z))
@@ -94,7 +94,7 @@ def streets(stopwatch: Stopwatch) -> None:
     copying, alpha = (gl.GL_ONE, gl.GL_ZERO), (gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
 
     def filler(options: Options) -> Callable[[Batch], list]:
-        return lambda batch: street(batch, options, towards_camera=True)
+        return lambda batch: street(batch, options)
 
     cases = {
         "tidy": (filler(lambda _: {}), None),
@@ -121,11 +121,11 @@ def streets(stopwatch: Stopwatch) -> None:
 
 def edits(stopwatch: Stopwatch) -> None:
     """Each draw comes with its edit, and both are timed."""
-    print_header("3,040 models", "Batch", "CulledBatch", "over Batch", "unlike pixels")
+    print_header("3,200 models", "Batch", "CulledBatch", "over Batch", "unlike pixels")
     for kind, options in (("", lambda _: {}), (", in trusted groups", lambda _: {"group": Entity()})):
         batches = [Batch(), CulledBatch()]
         batches[1].trust(Entity)
-        worlds = [street(batch, options, rows=38) for batch in batches]
+        worlds = [street(batch, options, columns=20) for batch in batches]
         frames = [count(), count()]
 
         def still(batch: Batch, models: list, frame: int) -> None:
@@ -133,7 +133,7 @@ def edits(stopwatch: Stopwatch) -> None:
 
         def add_model(batch: Batch, models: list, frame: int, options: Options = options) -> None:
             models.append(Cube(0.1, 0.1, 0.1, batch=batch, **options(0)))
-            models[-1].matrix = Mat4.from_translation(Vec3(frame % 7 - 3, 1.5, -380 + frame))
+            models[-1].matrix = Mat4.from_translation(Vec3(frame % 7 - 3, 1.5, -360 + frame))
 
         def flip(batch: Batch, models: list, frame: int) -> None:
             group = models[1 + 8 * frame].groups[0]
@@ -152,7 +152,7 @@ def edits(stopwatch: Stopwatch) -> None:
             def draw(batch: Batch, models: list, frames: count, edit: Callable = edit) -> Callable[[], None]:
                 return lambda: (edit(batch, models, next(frames) % 300), batch.draw())
 
-            times, unlike = stopwatch.compare(list(map(draw, batches, worlds, frames)), VIEWS[:25])
+            times, unlike = stopwatch.compare(list(map(draw, batches, worlds, frames)), VIEWS[:22])
             print_row(name + kind, *map(both, times), f"{times[0, 0] / times[1, 0]:.1f}x", unlike[:, 1].sum())
 
 

@@ -74,6 +74,7 @@ class Tracker:
     def __init__(self, domain: Any, changed: set["Tracker"]) -> None:
         require(domain, "allocator", "buffer_attributes", "attrib_name_buffers", "attribute_meta", "vao")
         self.domain = domain
+        self.vertex_array: int = domain.vao.id
         self.indexed = hasattr(domain, "index_buffer")
         self.buffers = [buffer for buffer, _ in domain.buffer_attributes]
         self.regions: dict[int, Region] = {}

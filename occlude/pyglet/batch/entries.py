@@ -53,11 +53,7 @@ class Entry:
     base: Chain = ()  # its pinned groups
     chain: Chain = ()  # the groups below those
     orders: tuple[Any, ...] = ()  # those of all its groups, without zeros at the end
-
-    @property
-    def is_model(self) -> bool:
-        """Whether the library knows all that its draw depends on, so that it can be made outside its base."""
-        return len(self.chain) == 1 and self.chain[0].traits.is_model and self.placement is not None
+    is_model: bool = False  # whether all that its draw depends on is known, so that it can be made outside its base
 
     @property
     def is_fixed(self) -> bool:

@@ -14,12 +14,13 @@ from ...gl.host_calls import (
     set_host_matrix,
     use_host_program,
 )
-from ...spatial.arrays import run_lengths, run_starts
+from ...spatial.arrays import run_lengths
 from ...spatial.boxes import to_corners
 from ...spatial.types import Integers, Matrices, QueryNames, Slots
 from ...spatial.view import View
 from .cursor import Cursor
-from .entries import Entry
+from .domains import Tracker
+from .entries import Chain, Entry
 from .members import Members
 from .pieces import Run
 from .surroundings import Host, Surroundings
@@ -60,24 +61,23 @@ class MergedDraws(HostDraws):
 
     def draw(self, context: Context, slots: Slots, queries: QueryNames, in_order: bool) -> int:
         triangles, calls = self._merged_calls(context, slots, queries, in_order)
-        current = -1
+        current_number = current_piece = -1
         self._program = None
         for number, piece, query, index_buffer, first, count in calls:
-            if number != current:
-                current = number
-                entry = self._members.entries[number]
+            if piece != current_piece:
+                current_piece = piece
                 self._surround_with(self._run.pieces[piece].around)
-                self._enter(context, entry)
+            if number != current_number:
+                current_number = number
+                tracker = self._enter(context, self._members.entries[number])
             context.conditional.use(query)
-            assert entry.tracker is not None
             if index_buffer:
                 bind_host_indices(context, index_buffer)
                 triangles.draw(True, first, count)
-                bind_host_indices(context, entry.domain.index_buffer.id if entry.tracker.indexed else 0)
+                bind_host_indices(context, tracker.domain.index_buffer.id if tracker.indexed else 0)
             else:
-                triangles.draw(entry.tracker.indexed, first, count)
-        context.conditional.use(0)
-        self._cursor.move_to(())
+                triangles.draw(tracker.indexed, first, count)
+        self._move_to(context, ())
         self._surround_with(self._run.first.around)
         return len(calls)
 
@@ -86,47 +86,59 @@ class MergedDraws(HostDraws):
     ) -> tuple[TriangleRanges, list[list[int]]]:
         """For each call: its entry's number, piece, query and index buffer, and its first range and how many."""
         numbers = self._members.objects.owner[slots]
-        rows = np.column_stack([self._positions[numbers], queries, self._members.spans[slots][:, ::-1], numbers])
+        starts, sizes, index_buffers = self._members.spans.take(slots, axis=0).T
+        rows = np.array([starts, index_buffers, queries, self._positions[numbers], sizes, numbers])
         if not in_order:
             # Near to far would be slightly faster, but the batch's order settles ties as a Batch does.
-            rows = rows[np.lexsort(rows.T[[4, 2, 1, 0]])]
-        positions, queries, index_buffers, sizes, starts, numbers = rows.T
-        is_same_call = (rows[1:, :3] == rows[:-1, :3]).all(axis=1)
-        call = np.append(0, (~is_same_call).cumsum())
-        kept = np.append(True, ~is_same_call | (starts[1:] != (starts + sizes)[:-1])).nonzero()[0]
-        triangles = TriangleRanges(context, starts[kept], np.add.reduceat(sizes, kept))
-        firsts = run_starts(call[kept])
-        heads = kept[firsts]
+            rows = rows.take(np.lexsort(rows[:4]), axis=1)
+        starts, index_buffers, queries, positions, sizes, numbers = rows
+        begins_call = np.ones(len(slots), bool)
+        begins_call[1:] = (rows[1:4, 1:] != rows[1:4, :-1]).any(axis=0)
+        begins_range = begins_call.copy()
+        begins_range[1:] |= starts[1:] != (starts + sizes)[:-1]
+        ranges = begins_range.nonzero()[0]
+        triangles = TriangleRanges(context, starts[ranges], np.add.reduceat(sizes, ranges))
+        firsts = begins_call[ranges].nonzero()[0]
+        heads = ranges[firsts]
         pieces = self._piece_starts.searchsorted(positions[heads], "right")
-        columns = numbers[heads], pieces, queries[heads], index_buffers[heads], firsts, run_lengths(firsts, len(kept))
+        columns = numbers[heads], pieces, queries[heads], index_buffers[heads], firsts, run_lengths(firsts, len(ranges))
         return triangles, np.array(columns).T.tolist()
 
     def _surround_with(self, around: Surroundings) -> None:
         if around is not self._around and around.state != self._around.state:
-            self._host.context.conditional.use(0)
-            self._cursor.move_to(())
+            self._move_to(self._host.context, ())
             self._host.change(self._around, around)
         self._around = around
 
-    def _enter(self, context: Context, entry: Entry) -> None:
-        if entry.is_model:
-            # What its set_state does, in a tenth of the time.
-            group = entry.chain[0].group
-            if group.program is not self._program:
-                context.conditional.use(0)
-                self._cursor.move_to(())
-                self._program = program = group.program
-                if program not in self._model_locations:
-                    self._model_locations[program] = program.uniforms["model"]["location"]
-                use_host_program(context, program.id)
-            if entry.chain[0].traits.is_textured:
-                bind_host_texture(context, group.texture.target, group.texture.id)
-            set_host_matrix(context, self._model_locations[group.program], self._matrices, entry.number)
-        else:
-            context.conditional.use(0)  # a game's set_state runs outside any predicate
-            self._cursor.move_to(entry.chain)
-            self._program = None
+    def _enter(self, context: Context, entry: Entry) -> Tracker:
+        is_model = bool(entry.chain) and entry.chain[-1].traits.is_model
+        chain = entry.chain[:-1] if is_model else entry.chain
+        if self._program and not is_model:  # a model has replaced the program that a parent may have bound
+            self._move_to(context, ())
+        if chain != self._cursor.chain:
+            self._move_to(context, chain)
+        if is_model:
+            self._set_model(context, entry)
         assert entry.tracker is not None
-        bind_host_vertex_array(context, entry.domain.vao.id)
+        bind_host_vertex_array(context, entry.tracker.vertex_array)
         for buffer in entry.tracker.buffers:
             buffer.commit()
+        return entry.tracker
+
+    def _move_to(self, context: Context, chain: Chain) -> None:
+        context.conditional.use(0)  # a game's set_state runs outside any predicate
+        self._cursor.move_to(chain)
+        self._program = None
+
+    def _set_model(self, context: Context, entry: Entry) -> None:
+        """What the `set_state` of pyglet's material groups does, in a tenth of the time."""
+        node = entry.chain[-1]
+        program = node.group.program
+        if program is not self._program:
+            self._program = program
+            if program not in self._model_locations:
+                self._model_locations[program] = program.uniforms["model"]["location"]
+            use_host_program(context, program.id)
+        if node.traits.is_textured:
+            bind_host_texture(context, node.group.texture.target, node.group.texture.id)
+        set_host_matrix(context, self._model_locations[program], self._matrices, entry.number)

@@ -199,6 +199,7 @@ class GroupTree:
         for entry in node.entries:
             entry.base = base
             entry.chain = chain
+            entry.is_model = len(chain) == 1 and chain[0].traits.is_model and entry.placement is not None
             entry.orders = tuple(orders)
             self._listener.entry_changed(entry)
             if node.is_shown:
