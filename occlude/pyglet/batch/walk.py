@@ -114,9 +114,16 @@ class Walk:
         elif self._run:
             ordered[node] = cause
             # The run's groups could undo what this one has set.
-            self._move_to(run.first.base if run.needs_base else chain[:-1] if self._cursor.is_in(node) else chain)
+            self._back_out(run.first.base if run.needs_base else chain[:-1] if self._cursor.is_in(node) else chain)
             self._draw_run(cause, node)
             self._move_to(chain)
+
+    def _back_out(self, chain: Chain) -> None:
+        """A Batch does not unset these groups here, so whatever their code would draw or clear must not happen."""
+        with trapped(self._host.context) as trap:
+            while node := self._cursor.next_towards(chain):
+                self._cursor.cross_in_trap(node, trap)
+        self._around = None
 
     def _objection_to_entering(self, run: Run, entry: Entry) -> Cause | None:
         if not self._looks_ahead:

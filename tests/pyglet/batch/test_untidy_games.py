@@ -378,3 +378,16 @@ def test_pyglm_matrices(twins):
         group.matrix = glm.rotate(glm.translate((0, 0, 0.5)), angle, (0, 1, 0))
         twins.frame(view, glm.perspective(glm.radians(60), 4 / 3, 0.1, 1000))
     assert twins.triangles == 12
+
+
+def test_a_blended_group_that_clears_afterwards_clears_once(twins):
+    class Glass(Custom):
+        def unset_state(self):
+            super().unset_state()
+            gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
+
+    twins.wall()
+    twins.chunk(group=Glass(twins.program, on=[gl.GL_BLEND], order=1))
+    twins.cube((4, 0, 0), color=BLUE, group=Group(2))
+    twins.frame()
+    assert not twins.red
