@@ -8,9 +8,10 @@ from .errors import ContextError, CullingError, SceneFileError
 from .query_ring import QueryRing
 from .renderer import Renderer
 from .scene.graph import Scene
+from .scene.instances import Instances
 from .scene.material import Light, Material, Shader, Texture
 from .scene.mesh import Mesh
-from .scene.nodes import Instances, Node
+from .scene.nodes import Node
 from .stats import FrameStats
 
 if TYPE_CHECKING:

@@ -120,7 +120,7 @@ class FramePipeline:
             stats.objects += bvh.total(OBJECTS)
             stats.triangles += bvh.total(TRIANGLES)
 
-            frustum = Frustum(view, gpu_scene.reach, in_world_space=gpu_scene.has_host_shaders)
+            frustum = Frustum(view, gpu_scene.styles.reach, in_world_space=gpu_scene.styles.has_host_shaders)
             drawing = FrameContext(context, gpu_scene, host, view, request.look)
             self.view = view
             if request.only is not None:

@@ -13,7 +13,9 @@ from .known_scene import prove_engine
 from .options import EngineName, Gating, Options
 from .scene.content import ALL_LAYERS, checked_layers
 from .scene.graph import Scene
-from .scene.nodes import Instances, Node
+from .scene.instances import Instances
+from .scene.locking import locked
+from .scene.nodes import Node, row_of
 from .spatial.types import Mask
 from .stats import FrameStats, RecentStats
 from .visibility import Visibility
@@ -37,6 +39,7 @@ class Renderer:
             raise TypeError(f"scene must be an occlude.Scene, not {type(scene).__name__}")
         self._scene = scene
         self._table = scene.table
+        self._lock = scene.lock
         self._frame = 0
         self._recent = RecentStats()
         self.layers = layers
@@ -84,18 +87,22 @@ class Renderer:
         self._recent.add(stats)
         return stats
 
+    @locked
     def is_visible(self, node: Node) -> bool:
         """The latest known answer; for a group or instances, whether any part is visible."""
-        return self.visibility.of_subtree(self._table.row_of(node, "node"))
+        return self.visibility.of_subtree(row_of(node, self._table, "node"))
 
+    @locked
     def visible_instances(self, node: Instances) -> Mask:
         """One bool for each instance, with the meaning of `is_visible`."""
-        return self.visibility.of_instances(self._table.row_of(node, "node"))
+        return self.visibility.of_instances(row_of(node, self._table, "node"))
 
+    @locked
     def visible_nodes(self) -> set[Node]:
         """The meshes, callables and volumes that were visible in the last frame."""
         return set(self.visibility.nodes())
 
+    @locked
     def visibility_changes(self) -> tuple[set[Node], set[Node]]:
         """The nodes that have entered and left view since the last frame in which this was called."""
         return self.visibility.changes()

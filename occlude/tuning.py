@@ -37,16 +37,23 @@ OBJECTS_PER_CHUNK = 4096  # objects. Their temporary arrays fit the CPU's cache.
 MOST_SPARE_SLOTS = 2**18  # slots. The table grows by half, but a huge one should not waste that much.
 FEW_DROPPED_SLOTS = 1024  # slots. So few can wait for the next frame to be freed.
 FEW_PENDING_MOVES = 16  # calls of `move`. So few are not worth merging before the next frame.
+MOST_LOG_ENTRIES = 1024  # lists of changed nodes: those of some tens of frames.
+MOST_LOGGED_SHARE = 0.125  # of the table. With more changed, scanning it is quicker than sorting the lists.
+MOST_LOGGED_IDS = 4096  # meshes or styles that came or went. With more, comparing them all costs little extra.
+SHORT_LIFE = 60  # frames. A mesh that goes sooner has not repaid its splitting.
 
 # Uploads.
 SMALLEST_BUFFER = 2**15  # bytes. Most of what a frame uploads fits, so its buffers never change their size.
 MOST_BUFFER_SLACK = 64  # times the data. Only a buffer that is this much too large shrinks.
 LONGEST_UPLOADED_GAP = 256  # rows. Unchanged ones that are cheaper to upload than to skip with another call.
-VERTICES_PER_UPLOAD = 2**15  # vertices. Each upload costs the driver an allocation, and a large one costs memory.
+BYTES_PER_UPLOAD = 2**20  # bytes. Each upload costs the driver an allocation, and a large one costs memory.
 SPARE_GEOMETRY_AT_FIRST = 1 / 8  # of the buffer. Most scenes never grow.
+FULL_GEOMETRY = 0.94  # of the buffer. From here a larger one is filled, while the rest still takes what arrives.
+BYTES_COPIED_A_FRAME = 2**23  # bytes. A few milliseconds on software GL, and next to nothing on a GPU.
 SPARE_GEOMETRY_LATER = 1 / 2  # of the buffer. One that has grown once will again.
-MOST_ARRAY_PIXELS = 2**24  # pixels. It bounds what is uploaded again when a texture array is repacked.
-LEAST_USED_PAGES = 0.5  # of a texture array. With fewer in use, it is repacked.
+MOST_ARRAY_PIXELS = 2**24  # pixels. It bounds the memory that one page keeps in use.
+SPARE_ARRAY_PIXELS = 2**20  # pixels. An array for textures that keep arriving has room for at least this many.
+SPARE_HOST_PROGRAMS = 8  # shaders of the game's that nothing uses, which stay compiled.
 
 # Drawing.
 DEPTH_BAND_BITS = 4  # 2 to this power bands as depth doubles: near enough to front to back, in few runs.

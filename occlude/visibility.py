@@ -4,7 +4,8 @@ import numpy as np
 
 from .culling.frustum import Frustum
 from .frame import FramePipeline
-from .scene.nodes import Node, NodeTable
+from .scene.node_table import NodeTable
+from .scene.nodes import Node
 from .scene.style import Kind
 from .spatial.arrays import NOTHING, distinct, grown
 from .spatial.bvh import OBJECTS
@@ -29,10 +30,11 @@ class Visibility:
     def of_subtree(self, row: int) -> bool:
         """Whether any part of the node, or of those below it, is visible."""
         table = self._table
-        if row not in table.children and len(table.slots[row]) == 1:
-            return self._is_drawn(row) and bool(self._of_slots(int(table.slots[row][0])))
-        rows = [below for below in table.subtree([row]) if len(table.slots[below]) or below in table.passes]
-        drawn = [table.slots[below] for below in rows or [row] if self._is_drawn(below)]
+        if row not in table.children and row not in table.crowds and len(table.slots_of(row)) == 1:
+            return self._is_drawn(row) and bool(self._of_slots(int(table.slots_of(row)[0])))
+        slots = {below: table.slots_of(below) for below in table.subtree([row])}
+        rows = [below for below in slots if len(slots[below]) or below in table.passes]
+        drawn = [slots[below] for below in rows or [row] if self._is_drawn(below)]
         if not drawn:
             return False
         if not all(map(len, drawn)):
@@ -41,7 +43,7 @@ class Visibility:
 
     def of_instances(self, row: int) -> Mask:
         copies = self._table.copies(row)
-        by_part = self._of_slots(self._table.slots[row]).reshape(-1, max(copies, 1))
+        by_part = self._of_slots(self._table.slots_of(row)).reshape(-1, max(copies, 1))
         return np.asarray(by_part.any(axis=0))[:copies] & self._is_drawn(row)
 
     def slots(self) -> Slots:

@@ -7,7 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..gl.context import Context
-from ..scene.nodes import Node, NodeTable
+from ..scene.node_table import NodeTable
+from ..scene.nodes import Node
 from ..spatial.arrays import frozen
 from ..spatial.types import Matrix, QueryNames, Slots
 from ..spatial.view import View

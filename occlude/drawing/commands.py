@@ -50,7 +50,7 @@ class CommandList:
             replace(self.buffer, commands)
         else:
             self.rows = commands.tolist()
-        firsts = run_starts(runs.group * len(self._batching.objects.kinds) + runs.state)
+        firsts = run_starts(runs.group * len(self._batching.kinds) + runs.state)
         columns = runs.state[firsts], runs.group[firsts], firsts, run_lengths(firsts, len(commands))
         self.multi_draws = list(map(MultiDraw, *(column.tolist() for column in columns)))
 

@@ -2,22 +2,28 @@
 
 import numpy as np
 
-from ..scene.objects import ObjectTable
 from ..scene.states import state_of
 from ..scene.style import Kind, is_call
 from ..spatial.arrays import NOTHING
 from ..spatial.types import Integers, Slots
+from .batching import Batching
 
 
 class DrawnKinds:
     """Objects on other layers count as volumes, which draw nothing. With `meshes_alone`, all but opaque meshes do."""
 
-    def __init__(self, objects: ObjectTable, layers: int, meshes_alone: bool) -> None:
-        self._objects = objects
-        is_drawn = (objects.layers & layers != 0) & ((objects.kinds == Kind.MESH) | (not meshes_alone))
-        self.by_state: Integers = np.where(is_drawn, objects.kinds, Kind.VOLUME)
+    def __init__(self, batching: Batching, layers: int, meshes_alone: bool) -> None:
+        self._objects = objects = batching.objects
         self.key = layers, meshes_alone
-        in_use = self.by_state[[state_of(style_id) for style_id in objects.styles.values]]
+
+        def drawn(kinds: Integers, their_layers: Integers) -> Integers:
+            return np.where(
+                (their_layers & layers != 0) & ((kinds == Kind.MESH) | (not meshes_alone)), kinds, Kind.VOLUME
+            )
+
+        self.by_state = drawn(objects.kinds, objects.layers)
+        self.by_batch_state = drawn(batching.kinds, batching.layers)
+        in_use = self.by_batch_state[state_of(np.fromiter(batching.styles.values, np.intp))]
         self.only_meshes = bool((in_use == Kind.MESH).all())
         self.has_calls = bool(is_call(in_use).any())
         self._others = (-1, NOTHING)  # with the BVH's membership version

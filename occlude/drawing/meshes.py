@@ -99,32 +99,33 @@ class MeshDrawer:
         """Sets a batch's state and returns its primitive mode."""
         scene = self._scene
         raster = self._context.raster
-        style = scene.objects.styles.values[style_id_of(state)]
+        style, array = scene.batching.styles.values[style_id_of(state)]
         mirrored = is_mirrored(state)
-        self._use_program(style, mirrored)
-        if style.texture is not None:
-            plain = scene.plain_textures.uploaded
-            paged = scene.texture_arrays.places
-            texture = plain[style.texture] if style.shader else paged[style.texture].array
-            texture.bind(self._context, IMAGE_UNIT)
-        if scene.has_host_shaders:  # a game's shader may write to several attachments
+        self._use_program(style_id_of(state), style, mirrored, is_textured=bool(array or style.texture))
+        if array:
+            array.bind(self._context, IMAGE_UNIT)
+        elif style.texture:
+            scene.styles.plain_textures.uploaded[style.texture].bind(self._context, IMAGE_UNIT)
+        if scene.styles.has_host_shaders:  # a game's shader may write to several attachments
             raster.set_later_outputs(self._view, written=style.shader is not None, may_blend=style.blended)
         raster.set_faces(mirrored != self._view.clockwise, style.double_sided)
         raster.set_output(self._blending(style), writes_depth=not style.blended)
         raster.set_primitive(style.mode)
         return style.mode
 
-    def _use_program(self, style: Style, mirrored: bool) -> None:
+    def _use_program(self, style_id: int, style: Style, mirrored: bool, is_textured: bool) -> None:
         scene = self._scene
-        is_lit = self._shading == "lit"
-        program = scene.programs[style] if is_lit else scene.mesh_programs.for_style(style, self._shading)
+        if self._shading == "lit":
+            program = scene.styles.programs[style_id]
+        else:
+            program = scene.styles.mesh_programs.for_style(style, is_textured, self._shading)
         if program not in self._prepared:
             self._prepared.add(program)
             program.use(self._uniforms)
         program.use(_state_uniforms(mirrored, style.alpha_cutoff or 0, style.point_size))
         if isinstance(program, HostProgram):
             self._context.state.give_back_storage()
-            program.apply_uniforms(scene.plain_textures.uploaded)
+            program.apply_uniforms(scene.styles.plain_textures.uploaded)
             if scene.data_width:
                 scene.data.texture.bind()
 

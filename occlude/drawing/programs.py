@@ -1,7 +1,6 @@
 """Compiles the shaders of meshes: the library's once per context and variant, and a game's own."""
 
 import re
-from collections.abc import Iterator
 from typing import Any, Literal
 
 import moderngl
@@ -37,11 +36,11 @@ class MeshPrograms:
         self._context = context
         self._variants: dict[str, Program] = {}
 
-    def for_style(self, style: Style, shading: Shading = "lit") -> Program:
+    def for_style(self, style: Style, is_textured: bool, shading: Shading = "lit") -> Program:
         features = {
             "SLOTS": shading in ("slot", "last slot"),
             "OVERDRAW": shading == "overdraw",
-            "TEXTURED": style.texture is not None,
+            "TEXTURED": is_textured,
             "BLENDED": style.blended,
             "MASKED": style.alpha_cutoff is not None,
             "DOUBLE_SIDED": style.double_sided and style.mode == "triangles",
@@ -91,11 +90,6 @@ class HostProgram(Program):
                 unit += 1
             else:
                 self.use({name: _uniform_bytes(name, self.uniforms[name], value)})
-
-
-def textures_of(style: Style) -> Iterator[Texture]:
-    values = style.shader.uniforms.values() if style.shader else ()
-    return (value for value in (style.texture, *values) if isinstance(value, Texture))
 
 
 def _uniform_bytes(name: str, uniform: Any, value: Any) -> bytes:

@@ -56,7 +56,7 @@ class DrawQueue:
 
     def would_draw(self, slots: Slots) -> Mask | slice:
         """Selects the objects that draw something on this view's layers, and at their distance."""
-        if self.kinds.only_meshes and not self._scene.has_distance_ranges:
+        if self.kinds.only_meshes and not self._scene.styles.has_distance_ranges:
             return slice(None)
         return (self.kinds.of(slots) != Kind.VOLUME) & self._objects.in_range(slots, self._view.origin)
 
@@ -65,7 +65,7 @@ class DrawQueue:
         if not len(slots):
             return
         depth = np.zeros(len(slots)) if depth is None else depth
-        if self._scene.has_distance_ranges:
+        if self._scene.styles.has_distance_ranges:
             chosen = self._objects.in_range(slots, self._view.origin)
             slots, depth = slots[chosen], depth[chosen]
         if self.kinds.only_meshes:
@@ -111,9 +111,9 @@ class DrawQueue:
 
     def may_redraw(self, slots: Slots) -> Mask:
         """Which are opaque meshes that would land where they did. A `Shader` may have other uniforms by now."""
-        styles = self._objects.styles.values
-        with_shader = [style_id for style_id, style in styles.items() if style.shader]
-        return (self.kinds.of(slots) == Kind.MESH) & ~np.isin(style_id_of(self._objects.state[slots]), with_shader)
+        batching = self._scene.batching
+        with_shader = [style_id for style_id, (style, _) in batching.styles.values.items() if style.shader]
+        return (self.kinds.of(slots) == Kind.MESH) & ~np.isin(style_id_of(batching.states(slots)), with_shader)
 
     def prepare_redraw(self, slots: Slots) -> Callable[[], None]:
         """Returns a function that draws these opaque meshes, without counting them. It is for timing the GPU."""

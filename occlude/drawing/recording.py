@@ -39,7 +39,7 @@ class Recording:
     def update(self, kinds: DrawnKinds, origin: Vector) -> None:
         """Records the commands, unless those from an earlier frame are still right."""
         scene = self._scene
-        versions = scene.objects.bvh.membership_version, scene.geometry.version, scene.batching.version, kinds.key
+        versions = scene.objects.bvh.membership_version, scene.geometry.version, kinds.key
         if versions == self._made_for and (
             not len(self._ranged) or np.array_equal(scene.objects.in_range(self._ranged, origin), self._in_range)
         ):
@@ -60,7 +60,7 @@ class Recording:
         """Takes the large nodes, and returns the rest with their groups."""
         scene, bvh, nodes, groups = self._scene, self.bvh, self.nodes, self.groups
         # Levels of detail are chosen object by object, which the layout's ready-made runs do not allow.
-        if bvh is not scene.objects.bvh or scene.has_distance_ranges:
+        if bvh is not scene.objects.bvh or scene.styles.has_distance_ranges:
             return nodes, groups
         starts, counts = bvh.start[nodes], bvh.count[nodes]
         if counts.max(initial=0) <= tuning.LARGEST_SORTED_NODE:
@@ -71,7 +71,7 @@ class Recording:
             runs = layout.runs(starts[whole], counts[whole], groups[whole])
             self._count(nodes[whole], groups[whole])
             if not kinds.only_meshes:
-                is_mesh = kinds.by_state[runs.state] == Kind.MESH
+                is_mesh = kinds.by_batch_state[runs.state] == Kind.MESH
                 rest = runs.take(~is_mesh)
                 self.others = GroupedSlots(
                     layout.slots[ranges(rest.first, rest.length)], rest.group.repeat(rest.length)
@@ -85,7 +85,7 @@ class Recording:
 
     def _record_one_by_one(self, objects: GroupedSlots, kinds: DrawnKinds, origin: Vector) -> None:
         scene = self._scene
-        if scene.has_distance_ranges:
+        if scene.styles.has_distance_ranges:
             self._ranged = objects.slots
             self._in_range = scene.objects.in_range(objects.slots, origin)
             objects = objects.take(self._in_range)

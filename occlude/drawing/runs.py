@@ -43,5 +43,5 @@ def runs_of(batching: Batching, slots: Slots, groups: Integers) -> Runs:
     objects = batching.objects
     state = batching.states(slots)
     mesh = objects.mesh[slots]
-    first = run_starts((groups * len(objects.kinds) + state) * objects.meshes.limit + mesh)
+    first = run_starts((groups * len(batching.kinds) + state) * objects.meshes.limit + mesh)
     return Runs(groups[first], state[first], mesh[first], first, run_lengths(first, len(slots)))

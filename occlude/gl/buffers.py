@@ -26,11 +26,13 @@ def replace(buffer: moderngl.Buffer, data: Array, room: int = 0) -> None:
     buffer.write(data)
 
 
-def copy(context: Context, source: moderngl.Buffer, target: moderngl.Buffer, size: int, offset: int = 0) -> None:
-    """Has the GPU copy the start of `source` to `offset` in `target`."""
+def copy(
+    context: Context, source: moderngl.Buffer, target: moderngl.Buffer, size: int, offset: int = 0, start: int = 0
+) -> None:
+    """Has the GPU copy from `start` in `source` to `offset` in `target`."""
     context.api.BindBuffer(GL.ARRAY_BUFFER, source.glo)
     context.state.copy_buffer.set(target.glo)
-    context.api.CopyBufferSubData(GL.ARRAY_BUFFER, GL.COPY_WRITE_BUFFER, 0, offset, size)
+    context.api.CopyBufferSubData(GL.ARRAY_BUFFER, GL.COPY_WRITE_BUFFER, start, offset, size)
 
 
 def patch(context: Context, buffer: moderngl.Buffer, offset: int, data: Array) -> None:
@@ -45,10 +47,11 @@ def patch_rows(
     rows: Array,
     changed: Integers,
     convert: Callable[[Array], Array] = np.asarray,
+    offset: int = 0,
 ) -> None:
     """Brings the buffer's copy of `rows` up to date. `changed` lists row numbers in rising order.
 
-    `convert` gives rows as the buffer holds them, in as many bytes.
+    `convert` gives rows as the buffer holds them, in as many bytes. The copy starts at `offset` bytes.
     """
     if not len(changed):
         return
@@ -56,4 +59,4 @@ def patch_rows(
     firsts = [changed[0], *changed[gaps + 1]]
     lasts = [*changed[gaps], changed[-1]]
     for first, last in zip(firsts, lasts, strict=True):
-        patch(context, buffer, int(first) * rows[0].nbytes, convert(rows[first : last + 1]))
+        patch(context, buffer, offset + int(first) * rows[0].nbytes, convert(rows[first : last + 1]))

@@ -31,6 +31,7 @@ class GlTexture(NamedTuple):
         context.state.sampler(unit).set(0)
 
     def delete(self, context: Context) -> None:
+        context.state.texture(0, self.target).expect_change()  # deleting unbinds it
         context.api.delete(context.api.DeleteTextures, self.name)
 
 
@@ -59,6 +60,37 @@ def upload_texture_array(context: Context, pages: Sequence[Texture]) -> GlTextur
         api.TexSubImage3D(made.target, 0, 0, 0, page, width, height, 1, *_pixels_of(texture))
     api.GenerateMipmap(made.target)
     return made
+
+
+def new_texture_array(context: Context, like: Texture, page_count: int) -> GlTexture:
+    """An empty one, with all its mipmap levels, for `upload_page`."""
+    made = _new_texture(context, GL.TEXTURE_2D_ARRAY, like)
+    for level, size in enumerate(_level_sizes(like)):
+        context.api.TexImage3D(made.target, level, GL.RGBA8, *size, page_count, 0, GL.RGBA, GL.UNSIGNED_BYTE, None)
+    return made
+
+
+def upload_page(context: Context, array: GlTexture, page: int, texture: Texture) -> None:
+    """GL makes mipmaps only for all pages at once. So they are made in a texture of their own, and copied over."""
+    api, state = context.api, context.state
+    source = upload_texture(context, texture)
+    framebuffer = api.create(api.GenFramebuffers)
+    reading = state.framebuffers[1]
+    reading.set(framebuffer)
+    state.texture(0, array.target).set(array.name)
+    state.active_texture.set(GL.TEXTURE0)
+    for level, size in enumerate(_level_sizes(texture)):
+        api.FramebufferTexture2D(GL.READ_FRAMEBUFFER, GL.COLOR_ATTACHMENT0, source.target, source.name, level)
+        api.CopyTexSubImage3D(array.target, level, 0, 0, page, 0, 0, *size)
+    reading.give_back()
+    api.delete(api.DeleteFramebuffers, framebuffer)
+    source.delete(context)
+
+
+def require_fit(context: Context, texture: Texture) -> None:
+    height, width, _ = texture.pixels.shape
+    if max(width, height) > (limit := context.can.largest_texture):
+        raise ContextError(f"a texture of {width}x{height} pixels is over this driver's limit of {limit}")
 
 
 class BufferTexture:
@@ -90,9 +122,7 @@ class BufferTexture:
 def _new_texture(context: Context, target: int, like: Texture) -> GlTexture:
     """A bound texture without storage, and GL ready to read tightly packed pixels."""
     api, state = context.api, context.state
-    height, width, _ = like.pixels.shape
-    if max(width, height) > (limit := context.can.largest_texture):
-        raise ContextError(f"a texture of {width}x{height} pixels is over this driver's limit of {limit}")
+    require_fit(context, like)
     name = api.create(api.GenTextures)
     state.texture(0, target).expect_change()  # the name may be that of one just deleted while bound
     state.texture(0, target).set(name)
@@ -107,6 +137,11 @@ def _new_texture(context: Context, target: int, like: Texture) -> GlTexture:
     }.items():
         api.TexParameteri(target, parameter, value)
     return GlTexture(target, name)
+
+
+def _level_sizes(texture: Texture) -> list[tuple[int, int]]:
+    height, width, _ = texture.pixels.shape
+    return [(max(width >> level, 1), max(height >> level, 1)) for level in range(max(width, height).bit_length())]
 
 
 def _pixels_of(texture: Texture) -> tuple[int, int, int]:

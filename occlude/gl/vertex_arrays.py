@@ -18,10 +18,13 @@ class VertexArray:
         self._name = api.create(api.GenVertexArrays)
         self.bind()
         if indices:
-            api.BindBuffer(GL.ELEMENT_ARRAY_BUFFER, indices.glo)
+            self.use_indices(indices)
 
     def bind(self) -> None:
         self._context.state.vertex_array.set(self._name)
+
+    def use_indices(self, indices: moderngl.Buffer) -> None:
+        self._api.BindBuffer(GL.ELEMENT_ARRAY_BUFFER, indices.glo)
 
     def add_attributes(self, buffer: moderngl.Buffer, layout: np.dtype[Any], per_instance: bool = False) -> None:
         """The fields of `layout` take the locations from 0 on. They are float32, or bytes that are read as 0 to 1."""

@@ -1,15 +1,26 @@
 """Splits a large mesh into compact parts, so that a level exported as one mesh can be culled."""
 
-from weakref import WeakKeyDictionary
+import copy
+from functools import partial
 
 import numpy as np
 
 from .. import tuning
-from ..spatial import boxes, sah
-from ..spatial.types import Matrices
+from ..spatial import sah
+from ..spatial.types import Box, Integers, Matrices
 from .mesh import Mesh
 
-_known: WeakKeyDictionary[Mesh, dict[int, tuple[Mesh, ...]]] = WeakKeyDictionary()
+
+class Cluster(Mesh):
+    """Some of a mesh's triangles. It shares that mesh's vertices, on the GPU too."""
+
+    def __init__(self, whole: Mesh, indices: Integers, box: Box) -> None:
+        vars(self).update(vars(whole), indices=indices, box=box, triangle_count=len(indices))
+        self._whole = whole
+
+    @property
+    def whole(self) -> Mesh:
+        return self._whole
 
 
 def may_split(mesh: Mesh) -> bool:
@@ -29,11 +40,13 @@ def parts_of(mesh: Mesh, worlds: Matrices, other_objects: int) -> tuple[Mesh, ..
         and ((mesh.box[:3] + mesh.box[3:]) @ np.abs(worlds[:, :3, :3])).max() < tuning.SPRAWLING_SIZE
     ):
         return (mesh,)
-    by_size = _known.setdefault(mesh, {})
-    if size not in by_size:
-        a, b, c = mesh.positions[mesh.indices.T]
-        triangle_boxes = boxes.from_corners(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
-        by_size[size] = tuple(
-            mesh.part(np.sort(chosen)) for chosen in sah.partition(triangle_boxes.astype(float), size)
-        )
-    return by_size[size]
+    if size not in mesh.clusters:
+        mesh.clusters[size] = _split(mesh, size)
+    return mesh.clusters[size]
+
+
+def _split(mesh: Mesh, size: int) -> tuple[Mesh, ...]:
+    triangles, starts, cluster_boxes = sah.cluster_triangles(mesh.positions, mesh.indices, size)
+    whole = copy.copy(mesh)  # it lists no clusters, so that no cycle keeps a dropped mesh in memory
+    whole.clusters = {}
+    return tuple(map(partial(Cluster, whole), np.split(triangles, starts[1:]), cluster_boxes))

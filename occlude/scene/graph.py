@@ -1,18 +1,24 @@
 """The scene: the root of the nodes."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..spatial import boxes
 from ..spatial.bvh import OBJECTS, TRIANGLES
 from ..spatial.matrices import IDENTITY, affine, affine_stack
-from ..spatial.types import Vector
+from ..spatial.types import Matrices, Matrix, Vector
 from .content import DEFAULT_MATERIAL, Content, Drawable, checked_box, checked_data, checked_lods
+from .crowd import Crowd
+from .instances import Instances
+from .locking import locked
 from .material import Light, Material, color_bytes
 from .mesh import Mesh
-from .nodes import Instances, Node, NodeTable
+from .node_table import NodeTable
+from .nodes import Node, row_of
 from .objects import ObjectTable
 from .viewpoint import Viewpoint
 
@@ -20,12 +26,18 @@ N = TypeVar("N", bound=Node)
 
 
 class Scene:
-    """A tree of nodes. It holds no GL objects, and may be edited at any time."""
+    """A tree of nodes. It holds no GL objects, and may be edited at any time, from any thread."""
 
     def __init__(self) -> None:
         self.cameras: list[Viewpoint] = []  # those of the file that it came from
         self._light = Light()
         self.table = NodeTable()  # for the library's renderers and tools
+        self._lock = self.table.lock
+
+    @property
+    def lock(self) -> AbstractContextManager[object]:
+        """No frame is drawn while a thread holds it, so edits in a `with scene.lock:` block appear together."""
+        return self._lock
 
     def add(
         self,
@@ -65,9 +77,12 @@ class Scene:
             draw_distance,
         )
         rows = checked_data(data, 1)
-        node = self._new(Node, transform, parent, name, visible)
-        node._data = rows
-        node._set_content(content)
+        local = self._prepare(content, transform, parent, IDENTITY[None])
+        with self._lock:
+            node = self._new(Node, local, parent, name, visible)
+            if rows is not None:
+                self.table.data[node._row] = rows
+            self.table.set_content(node._row, content)
         return node
 
     def add_many(
@@ -96,14 +111,14 @@ class Scene:
             mesh, material, checked_box(bounds), margin, False, never_cull, 0, layers, checked_lods(lods), draw_distance
         )
         Instances._check(content)
-        stack = affine_stack(transforms, "transforms")
-        tints = None if colors is None else color_bytes(colors, "colors", len(stack))
-        rows = checked_data(data, len(stack))
-        node = self._new(Instances, transform, parent, name, visible)
-        node._tints = tints
-        node._data = rows
-        self.table.set_instances(node._row, stack)
-        node._set_content(content)
+        crowd = Crowd(affine_stack(transforms, "transforms"))
+        crowd.replace_tints(None if colors is None else color_bytes(colors, "colors", crowd.count))
+        crowd.replace_data(checked_data(data, crowd.count))
+        local = self._prepare(content, transform, parent, crowd.transforms)
+        with self._lock:
+            node = self._new(Instances, local, parent, name, visible)
+            self.table.set_crowd(node._row, crowd)
+            self.table.set_content(node._row, content)
         return node
 
     def find(self, name: str) -> Node:
@@ -113,10 +128,12 @@ class Scene:
                 return node
         raise KeyError(f"the scene has no node named {name!r}")
 
+    @locked
     def __iter__(self) -> Iterator[Node]:
         return iter(list(self.table.nodes.values()))
 
     @property
+    @locked
     def children(self) -> list[Node]:
         """The nodes that have no parent."""
         return self.table.nodes_below(0)
@@ -132,20 +149,25 @@ class Scene:
         self._light = light
 
     @property
+    @locked
     def bounds(self) -> tuple[Vector, Vector]:
         """The low and high corner of all that is shown; both are zero in an empty scene."""
         bvh = self.updated_objects().bvh
-        return self.table.bounds_of(np.concatenate([bvh.roots, bvh.never_culled]))
+        shown = bvh.occupied(np.concatenate([bvh.roots, bvh.never_culled]))
+        return boxes.to_corners(bvh.boxes[shown].max(axis=0) if len(shown) else np.zeros(6))
 
     @property
+    @locked
     def object_count(self) -> int:
         """The meshes, instances and nodes with bounds that are shown."""
         return self.updated_objects().bvh.total(OBJECTS)
 
     @property
+    @locked
     def triangle_count(self) -> int:
         return self.updated_objects().bvh.total(TRIANGLES)
 
+    @locked
     def updated_objects(self) -> ObjectTable:
         """For the library's renderers and tools: the object table, with all edits applied."""
         self.table.update()
@@ -154,9 +176,14 @@ class Scene:
     def _layers(self, layers: int | None, parent: Node | None) -> int:
         return layers if layers is not None else parent._content.layers if isinstance(parent, Node) else 1
 
-    def _new(
-        self, kind: type[N], transform: ArrayLike | None, parent: Node | None, name: str | None, visible: bool
-    ) -> N:
+    def _prepare(self, content: Content, transform: ArrayLike | None, parent: Node | None, copies: Matrices) -> Matrix:
+        """Does the slow work before the lock is taken. Returns the checked transform."""
         local = IDENTITY if transform is None else affine(transform, "transform")
-        parent_row = 0 if parent is None else self.table.row_of(parent, "parent")
+        if content.is_splittable:
+            world = local @ parent.world_transform if isinstance(parent, Node) else local
+            self.table.prepare(content, copies[:, :3, :3] @ world[:3, :3])
+        return local
+
+    def _new(self, kind: type[N], local: Matrix, parent: Node | None, name: str | None, visible: bool) -> N:
+        parent_row = 0 if parent is None else row_of(parent, self.table, "parent")
         return kind(self.table, self.table.add(parent_row, local, bool(visible)), name)

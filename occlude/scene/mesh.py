@@ -41,6 +41,7 @@ class Mesh:
         self.uvs = None if uvs is None else _attribute(uvs, "uvs", 2, count)
         self.colors = None if colors is None else frozen(color_bytes(colors, "colors", count))
         self.triangle_count = len(self.indices) if mode == "triangles" else 0
+        self.clusters: dict[int, tuple[Mesh, ...]] = {}  # for the library, by their size
         is_used = np.zeros(count, bool)
         is_used[self.indices] = True
         used = self.positions.T.compress(is_used, axis=1)  # numpy is several times faster along the long axis
@@ -51,11 +52,10 @@ class Mesh:
         """The low and high corner of the vertices that are drawn."""
         return boxes.to_corners(self.box)
 
-    def part(self, primitives: Integers) -> "Mesh":
-        """A mesh of those rows of `indices`, with only the vertices that they use."""
-        used, indices = np.unique(self.indices[primitives].ravel(), return_inverse=True)
-        normals, uvs, colors = (None if each is None else each[used] for each in (self.normals, self.uvs, self.colors))
-        return Mesh(self.positions[used], indices, normals, uvs, colors, mode=self.mode)
+    @property
+    def whole(self) -> "Mesh":
+        """For the library: the mesh whose vertices this one uses."""
+        return self
 
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.indices)} {self.mode}>"

@@ -6,60 +6,29 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..spatial import boxes
-from ..spatial.arrays import NOTHING, distinct, frozen
-from ..spatial.matrices import affine, affine_stack, widened
-from ..spatial.types import Bytes, Floats, Matrices, Matrix, NodeIds, Vector
-from .clusters import parts_of
+from ..spatial.arrays import frozen
+from ..spatial.matrices import affine
+from ..spatial.types import Floats, Matrix, Vector
+from .bounds import bounds_below
 from .content import Content, Drawable, checked_box, checked_data, checked_layers, checked_lods
-from .material import Material, color_bytes
+from .locking import locked
+from .material import Material
 from .mesh import Mesh
-from .transforms import TransformTree
+from .node_table import NodeTable
 
 T = TypeVar("T")
 _EMPTY = Content()
 
 
-class NodeTable(TransformTree):
-    """A transform tree that knows each row's handle."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.nodes: dict[int, Node] = {}
-        self.passes: dict[int, Node] = {}  # the callables that are never culled, oldest first
-        self._as_drawn: dict[int, tuple[Node, Drawable | None]] = {}  # rows that were edited during a frame
-
-    def as_drawn(self, row: int) -> tuple[Node, Drawable | None]:
-        """The row's node and what it draws, as they were when the frame began."""
-        return self._as_drawn.get(row) or (self.nodes[row], self.nodes[row].drawable)
-
-    def keep_as_drawn(self, row: int) -> None:
-        """Call it before a row's drawable changes."""
-        if self._readers:
-            self._as_drawn[row] = self.as_drawn(row)
-
-    def update(self) -> None:
-        if not self._readers:
-            self._as_drawn.clear()
-        super().update()
-
-    def row_of(self, node: Node, what: str) -> int:
-        if not isinstance(node, Node):
-            raise TypeError(f"{what} must be a node, not {type(node).__name__}")
-        if node._table is not self:
-            raise ValueError(f"{what} belongs to another scene")
-        return node._row
-
-    def nodes_below(self, row: int) -> list[Node]:
-        return [self.nodes[child] for child in self.children.get(row, ())]
-
-    def bounds_of(self, bvh_nodes: NodeIds) -> tuple[Vector, Vector]:
-        self.update()
-        shown = self.objects.bvh.occupied(bvh_nodes)
-        return boxes.to_corners(self.objects.bvh.boxes[shown].max(axis=0) if len(shown) else np.zeros(6))
+def row_of(node: Node, table: NodeTable, what: str) -> int:
+    if not isinstance(node, Node):
+        raise TypeError(f"{what} must be a node, not {type(node).__name__}")
+    if node._table is not table:
+        raise ValueError(f"{what} belongs to another scene")
+    return node._row
 
 
 class _Option(Generic[T]):
@@ -78,7 +47,7 @@ class _Option(Generic[T]):
 class Node:
     """A group, mesh, callable or volume, made by `Scene.add`. Arrays that it returns are read-only."""
 
-    __slots__ = ("__weakref__", "_content", "_data", "_index", "_table", "name")
+    __slots__ = ("__weakref__", "_index", "_lock", "_table", "name")
 
     drawable: _Option[Drawable | None] = _Option()
     material: _Option[Material] = _Option()
@@ -92,11 +61,11 @@ class Node:
         self.name = name
         self._table = table
         self._index = row
-        self._content = _EMPTY
-        self._data: Floats | None = None
-        table.nodes[row] = self
+        self._lock = table.lock
+        table.attach(row, self)
 
     @property
+    @locked
     def label(self) -> str:
         """Its name, or else that of the nearest ancestor that has one."""
         node: Node | None = self
@@ -108,47 +77,53 @@ class Node:
     def removed(self) -> bool:
         return not self._index
 
+    @locked
     def remove(self) -> None:
         """Removes this node and all below it. Their handles raise an error from then on."""
-        for row in self._table.remove(self._row):
-            self._table.keep_as_drawn(row)
-            self._table.passes.pop(row, None)
-            node = self._table.nodes.pop(row)
+        for node in self._table.remove_nodes(self._row):
             node._index = 0
-            node._content = _EMPTY
 
     @property
+    @locked
     def transform(self) -> Matrix:
         """From this node's space to its parent's."""
         return frozen(self._table.local[self._row].copy())
 
     @transform.setter
     def transform(self, matrix: ArrayLike) -> None:
-        self._table.set_local(self._row, affine(matrix, "transform"))
+        local = affine(matrix, "transform")
+        with self._lock:
+            self._table.set_local(self._row, local)
 
     @property
+    @locked
     def world_transform(self) -> Matrix:
         return frozen(self._table.world_of(self._row))
 
     @property
+    @locked
     def visible(self) -> bool:
         """False hides this node and all below it."""
         return bool(self._table.visible[self._row])
 
     @visible.setter
+    @locked
     def visible(self, visible: bool) -> None:
         self._table.set_visible(self._row, bool(visible))
 
     @property
+    @locked
     def parent(self) -> Node | None:
         """Setting it keeps `transform`, so the node moves with its new parent."""
         return self._table.nodes.get(self._table.parent[self._row])
 
     @parent.setter
+    @locked
     def parent(self, parent: Node | None) -> None:
-        self._table.reparent(self._row, 0 if parent is None else self._table.row_of(parent, "parent"))
+        self._table.reparent(self._row, 0 if parent is None else row_of(parent, self._table, "parent"))
 
     @property
+    @locked
     def children(self) -> list[Node]:
         return self._table.nodes_below(self._row)
 
@@ -181,9 +156,10 @@ class Node:
         self._change(lods=checked_lods(lods))
 
     @property
+    @locked
     def world_bounds(self) -> tuple[Vector, Vector]:
         """The low and high corner of what is shown at and below this node."""
-        return self._table.bounds_of(self._table.slots_below(self._row))
+        return bounds_below(self._table, self._row)
 
     @property
     def layers(self) -> int:
@@ -191,20 +167,26 @@ class Node:
         return self._content.layers
 
     @layers.setter
+    @locked
     def layers(self, layers: int) -> None:
         layers = checked_layers(layers)
         for row in self._table.subtree([self._row]):
             self._table.nodes[row]._change(layers=layers)
 
     @property
+    @locked
     def data(self) -> Floats | None:
         """A row of numbers for each object, which a `Shader` reads with `occlude_data`."""
-        return self._data
+        return self._table.data.get(self._index)
 
     @data.setter
+    @locked
     def data(self, data: ArrayLike | None) -> None:
-        self._data = checked_data(data, self._copies)
-        self._set_content(self._content)
+        if (rows := checked_data(data, 1)) is None:
+            self._table.data.pop(self._row, None)
+        else:
+            self._table.data[self._row] = rows
+        self._table.set_content(self._row, self._content)
 
     @property
     def _row(self) -> int:
@@ -213,8 +195,9 @@ class Node:
         return self._index
 
     @property
-    def _copies(self) -> int:
-        return self._table.copies(self._row)
+    @locked
+    def _content(self) -> Content:
+        return self._table.contents.get(self._index, _EMPTY)
 
     @staticmethod
     def _check(content: Content) -> None:
@@ -223,36 +206,12 @@ class Node:
     def _change(self, **fields: Any) -> None:
         content = replace(self._content, **fields)
         self._check(content)
-        self._set_content(content)
-
-    def _set_content(self, content: Content, resized: bool = False) -> None:
-        table = self._table
-        row = self._row
-        table.keep_as_drawn(row)
-        levels = content.levels
-        if not levels:
-            table.set_slots(row, NOTHING)
-        else:
-            if resized or levels != self._content.levels or content.is_splittable != self._content.is_splittable:
-                if content.is_splittable:
-                    levels = [(part, style) for mesh, style in levels for part in self._parts(mesh)]
-                table.set_slots(row, table.objects.take(self._copies, levels, row))
-            table.objects.paint(table.slots[row], self._rgba(content.material), self._data)
-            table.set_box(row, content.box, content.margin)
-        if content.is_pass:
-            table.passes[row] = self
-        else:
-            table.passes.pop(row, None)
-        self._content = content
-
-    def _parts(self, mesh: Mesh) -> tuple[Mesh, ...]:
-        table = self._table
-        world = self._table.world_of(self._row)
-        worlds = table.instances[self._row] @ world[:3, :3] if self._row in table.instances else world[None]
-        return parts_of(mesh, worlds, table.objects.count)
-
-    def _rgba(self, material: Material) -> Bytes:
-        return material.rgba
+        if content.is_splittable and not fields.keys().isdisjoint(("drawable", "lods")):
+            with self._lock:
+                worlds = self._table.worlds_of(self._row)
+            self._table.prepare(content, worlds, self._index)
+        with self._lock:  # another thread may have changed other fields meanwhile
+            self._table.set_content(self._row, replace(self._content, **fields))
 
     def __repr__(self) -> str:
         kind = type(self).__name__
@@ -260,62 +219,3 @@ class Node:
         return (
             f"<{kind} {self.name!r}>" if self.name else f"<{kind} of {function}>" if function else f"<unnamed {kind}>"
         )
-
-
-class Instances(Node):
-    """Many copies of one mesh, made by `Scene.add_many`."""
-
-    __slots__ = ("_tints",)
-    _tints: Bytes | None
-
-    @property
-    def count(self) -> int:
-        return self._copies
-
-    @property
-    def transforms(self) -> Matrices:
-        """(n, 4, 4), from each instance's space to this node's. Setting it may change n."""
-        return frozen(widened(self._table.instances[self._row]))
-
-    @transforms.setter
-    def transforms(self, transforms: ArrayLike) -> None:
-        old = self._table.instances[self._row]
-        new = affine_stack(transforms, "transforms")
-        if len(new) == len(old):
-            moved = distinct(np.flatnonzero(new != old) // 12)
-            self._table.move_instances(self._row, moved, new.take(moved, axis=0))
-            return
-        if self._tints is not None or self._data is not None:
-            raise ValueError(f"there are colors or data for {len(old)}, not {len(new)}: set them to None first")
-        self._table.set_instances(self._row, new)
-        self._set_content(self._content, resized=True)
-
-    def move(self, indices: ArrayLike, transforms: ArrayLike) -> None:
-        """Sets the transforms of some instances, given by number or by a mask."""
-        chosen = np.asarray(indices)
-        new = affine_stack(transforms, "transforms") if chosen.ndim else affine(transforms, "transform")[None, :, :3]
-        chosen = chosen.nonzero()[0] if chosen.dtype == bool and chosen.shape == (self.count,) else chosen.ravel()
-        if chosen.size and (chosen.dtype.kind not in "iu" or chosen.min() < 0 or chosen.max() >= self.count):
-            raise ValueError(f"indices are out of range: they must be a mask, or from 0 to {self.count - 1}")
-        if len(chosen) != len(new):
-            raise ValueError(f"there are {len(chosen)} indices but {len(new)} transforms")
-        self._table.move_instances(self._row, chosen.astype(np.intp), new)
-
-    @property
-    def colors(self) -> Floats | None:
-        """(n, 4) factors on the material's colour."""
-        return None if self._tints is None else frozen(self._tints / 255)
-
-    @colors.setter
-    def colors(self, colors: ArrayLike | None) -> None:
-        count = self.count
-        self._tints = None if colors is None else color_bytes(colors, "colors", count)
-        self._set_content(self._content)
-
-    @staticmethod
-    def _check(content: Content) -> None:
-        if not isinstance(content.drawable, Mesh):
-            raise TypeError(f"instances need an occlude.Mesh, not {type(content.drawable).__name__}")
-
-    def _rgba(self, material: Material) -> Bytes:
-        return material.rgba if self._tints is None else np.rint(self._tints * (material.rgba / 255))

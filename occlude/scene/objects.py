@@ -9,7 +9,7 @@ from ..spatial import boxes
 from ..spatial.arrays import grown
 from ..spatial.bvh import CALLS, COST, OBJECTS, TRIANGLES, Bvh
 from ..spatial.matrices import mirrors
-from ..spatial.types import Boxes, Bytes, Floats, Integers, Mask, Matrices, Slots, Vector
+from ..spatial.types import Box, Boxes, Bytes, Floats, Integers, Mask, Matrices, Slots, Vector
 from .mesh import Mesh
 from .registry import Registry
 from .states import flipped, is_mirrored, state_of, states_of, style_id_of
@@ -36,7 +36,6 @@ class ObjectTable:
         self.kinds: Integers = np.zeros(2, np.int8)  # per state
         self.layers: Integers = np.zeros(2, np.uint32)  # per state
         self.ranges: Floats = np.zeros((2, 2), np.float32)  # per state, as squared distances
-        self.grouping_version = 0  # rises when a slot comes, goes or changes its state
         self.used = 1  # no slot from here on has ever been taken
         self._free: list[int] = []
         self._mesh_boxes: Boxes = np.zeros((1, 6))
@@ -67,7 +66,6 @@ class ObjectTable:
             self.state[these] = state_of(self._acquire_style(style, copies))
             self.owner[these] = owner
             self.bvh.set_unculled(these, style.never_cull)
-        self.grouping_version += 1
         return slots
 
     def changed_since(self, version: int) -> Slots:
@@ -89,14 +87,15 @@ class ObjectTable:
             for index, users in np.transpose(np.unique(ids, return_counts=True)).tolist():
                 registry.release(index, users)
         self.bvh.remove(slots)
-        self.grouping_version += 1
         self._free += slots.tolist()
 
     def paint(self, slots: Slots, rgba: Bytes, data: Floats | None) -> None:
-        """Rows are repeated over the parts of a split mesh. It takes effect when the slots are next placed."""
+        """Rows are repeated over the parts of a split mesh. It takes effect once the slots are placed or touched."""
+        if not len(slots):
+            return
         if len(slots) == 1:
             slots = slots[0]
-        elif len(slots):
+        else:
             slots = slots.reshape(-1, len(data) if data is not None else len(rgba) if rgba.ndim == 2 else 1)
         self.records.view(np.uint8)[slots, 3, 12:] = rgba
         if data is not None and data.shape[1] > self.data.shape[1]:
@@ -106,8 +105,11 @@ class ObjectTable:
         if data is not None:
             self.data[slots, : data.shape[1]] = data
 
-    def triangles_of(self, slots: Slots) -> Floats:
-        return self._mesh_sizes[self.mesh[slots], 0]
+    def triangles_of_meshes(self, mesh_ids: Integers) -> Floats:
+        return self._mesh_sizes[mesh_ids, 0]
+
+    def mesh_box(self, slot: int) -> Box:
+        return self._mesh_boxes[self.mesh[slot]]
 
     def mesh_boxes(self, slots: Slots) -> Boxes:
         return self._mesh_boxes.take(self.mesh[slots], axis=0)
@@ -126,7 +128,6 @@ class ObjectTable:
         self.records.reshape(-1, 16)[slots, :15] = records.T
         if len(turned := slots[is_mirrored(self.state[slots]) != mirrors(columns[:3])]):
             self.state[turned] = flipped(self.state[turned])
-            self.grouping_version += 1
             self.bvh.regroup(turned)
         self.bvh.put(slots, boxes.transformed(local_boxes, columns), load)
 

@@ -1,7 +1,11 @@
 """Small integer ids for shared values, so that arrays can refer to them."""
 
-from collections.abc import Hashable, Iterator
+from collections import deque
+from collections.abc import Hashable, Iterator, Mapping
+from itertools import islice
 from typing import Generic, TypeVar
+
+from .. import tuning
 
 T = TypeVar("T", bound=Hashable)
 
@@ -15,6 +19,7 @@ class Registry(Generic[T]):
         self.values: dict[int, T] = {}
         self._users: dict[int, int] = {}
         self._free: list[int] = []
+        self._changed: deque[int] = deque(maxlen=tuning.MOST_LOGGED_IDS)  # for each of the latest versions
 
     @property
     def limit(self) -> int:
@@ -28,7 +33,7 @@ class Registry(Generic[T]):
             self.ids[value] = index
             self.values[index] = value
             self._users[index] = 0
-            self.version += 1
+            self._note_change(index)
         self._users[index] += users
         return index
 
@@ -37,7 +42,19 @@ class Registry(Generic[T]):
         if not self._users[index]:
             del self.ids[self.values.pop(index)]
             self._free.append(index)
-            self.version += 1
+            self._note_change(index)
+
+    def changes(self, copy: Mapping[int, T], version: int) -> tuple[dict[int, T], dict[int, T]]:
+        """What has gone, and what has come, since `copy` was right at that version. An id may be in both."""
+        count = self.version - version
+        ids = sorted(set(islice(reversed(self._changed), count))) if count <= len(self._changed) else range(self.limit)
+        changed = [index for index in ids if copy.get(index) != self.values.get(index)]
+        gone = {index: copy[index] for index in changed if index in copy}
+        return gone, {index: self.values[index] for index in changed if index in self.values}
+
+    def _note_change(self, index: int) -> None:
+        self._changed.append(index)
+        self.version += 1
 
     def __iter__(self) -> Iterator[T]:
         return iter(self.ids)

@@ -7,7 +7,7 @@ from ..spatial.types import Integers
 Id = TypeVar("Id", int, Integers)
 
 
-def state_of(style_id: int, mirrored: bool = False) -> int:
+def state_of(style_id: Id, mirrored: bool = False) -> Id:
     return 2 * style_id + mirrored
 
 

@@ -1,7 +1,8 @@
 """Parents, children and their transforms, and the passing of changes down to the objects."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -10,13 +11,17 @@ from .. import tuning
 from ..spatial.arrays import NOTHING, distinct, grown, joined_columns
 from ..spatial.matrices import IDENTITY
 from ..spatial.types import Box, Boxes, Floats, Integers, Mask, Matrices, Matrix, Slots
+from .crowd import Crowd
+from .mesh import Mesh
 from .objects import ObjectTable
+from .style import Style
 
 
 class TransformTree:
     """A node is a row here. Row 0 is the root. Edits take effect on the objects at `update`."""
 
     def __init__(self) -> None:
+        self.lock = threading.RLock()
         self.objects = ObjectTable()
         self.local: Matrices = IDENTITY[None].copy()
         self.world: Matrices = IDENTITY[None].copy()
@@ -27,11 +32,12 @@ class TransformTree:
         self.margin: Floats = np.zeros(1)
         self._readers = 0  # frames being drawn, during which edits must wait
         self.depth = [0]
-        self.slots = [NOTHING]
+        self._slots = [NOTHING]  # of the rows without a crowd
         self.children: defaultdict[int, dict[int, None]] = defaultdict(dict)
-        self.instances: dict[int, Matrices] = {}  # (n, 4, 3) local matrices
+        self.crowds: dict[int, Crowd] = {}
         self.dirty: set[int] = set()
-        self._moved_instances: defaultdict[int, list[Integers]] = defaultdict(list)
+        self._added_instances: defaultdict[int, list[Integers]] = defaultdict(list)  # by row: places in its crowd
+        self._moved_instances: defaultdict[int, list[Integers]] = defaultdict(list)  # likewise
         self._dropped_slots: list[Slots] = []
         self._dropped_count = 0
         self._free: list[int] = []
@@ -42,7 +48,7 @@ class TransformTree:
         else:
             row = len(self.depth)
             self.depth.append(0)
-            self.slots.append(NOTHING)
+            self._slots.append(NOTHING)
             if row == len(self.parent):
                 for name in ("local", "world", "parent", "visible", "shown", "box", "margin"):
                     setattr(self, name, grown(getattr(self, name), 2 * row))
@@ -67,21 +73,31 @@ class TransformTree:
         del self.children[self.parent[row]][row]
         rows = list(self.subtree([row]))
         for below in rows:
-            self.set_slots(below, NOTHING)
+            self._drop(self.slots_of(below))
+            self._slots[below] = NOTHING
             self.dirty.discard(below)
-            for table in (self.children, self.instances, self._moved_instances):
+            for table in (self.children, self.crowds, self._added_instances, self._moved_instances):
                 table.pop(below, None)
         self._free += rows
         return rows
 
-    def set_slots(self, row: int, slots: Slots) -> None:
-        if len(self.slots[row]):
-            self._dropped_slots.append(self.slots[row])
-            self._dropped_count += len(self.slots[row])
-            if self._dropped_count > max(self.objects.used // 2, tuning.FEW_DROPPED_SLOTS) and not self._readers:
-                self._free_dropped()  # or a scene that is edited but not drawn would grow without end
-                self.objects.bvh.commit()
-        self.slots[row] = slots
+    @property
+    def has_edits(self) -> bool:
+        """Whether any have not reached the objects yet."""
+        return bool(self.dirty or self._added_instances or self._moved_instances)
+
+    def slots_of(self, row: int) -> Slots:
+        return self.crowds[row].all_slots() if row in self.crowds else self._slots[row]
+
+    def set_parts(self, row: int, parts: Sequence[tuple[Mesh, Style]]) -> None:
+        """Gives the row new objects: one for each part, and for each instance."""
+        old = self.slots_of(row)
+        slots = self.objects.take(self.copies(row), parts, row) if parts else NOTHING
+        if row in self.crowds:
+            self.crowds[row].set_parts(parts, slots)
+        else:
+            self._slots[row] = slots
+        self._drop(old)
         self.dirty.add(row)
 
     def set_local(self, row: int, local: Matrix) -> None:
@@ -93,23 +109,32 @@ class TransformTree:
             self.visible[row] = visible
             self.dirty.add(row)
 
-    def set_instances(self, row: int, transforms: Matrices) -> None:
-        """The row then needs new slots."""
-        self.instances[row] = transforms
+    def set_crowd(self, row: int, crowd: Crowd) -> None:
+        """The row then needs new parts."""
+        self._drop(self.slots_of(row))
+        self._added_instances.pop(row, None)
+        self._moved_instances.pop(row, None)
+        self.crowds[row] = crowd
 
     def set_box(self, row: int, box: Box | None, margin: float) -> None:
         self.box[row] = np.nan if box is None else box
         self.margin[row] = margin
         self.dirty.add(row)
 
-    def move_instances(self, row: int, indices: Integers, transforms: Matrices) -> None:
-        if transforms.dtype.itemsize > self.instances[row].dtype.itemsize:
-            self.instances[row] = self.instances[row].astype(transforms.dtype)
-        self.instances[row][indices] = transforms
-        moves = self._moved_instances[row]
-        moves.append(indices)
-        if len(moves) > tuning.FEW_PENDING_MOVES + len(self.instances[row]) // max(len(indices), 1):
-            moves[:] = [distinct(np.concatenate(moves))]
+    def add_instances(self, row: int, transforms: Matrices) -> Integers:
+        """Returns their places in the crowd."""
+        crowd = self.crowds[row]
+        places = crowd.add(transforms)
+        crowd.set_slots(places, self.objects.take(len(places), crowd.parts, row))
+        _note(self._added_instances[row], places, crowd)
+        return places
+
+    def remove_instances(self, row: int, indices: Integers) -> None:
+        self._drop(self.crowds[row].remove(indices))
+
+    def move_instances(self, row: int, places: Integers, transforms: Matrices) -> None:
+        self.crowds[row].set_transforms(places, transforms)
+        _note(self._moved_instances[row], places, self.crowds[row])
 
     def subtree(self, rows: Iterable[int]) -> Iterator[int]:
         """The rows and all below them, each once."""
@@ -124,17 +149,15 @@ class TransformTree:
                 pending += reversed(below)
 
     def slots_below(self, row: int) -> Slots:
-        if row not in self.children:
-            return self.slots[row]
-        return np.concatenate([self.slots[below] for below in self.subtree([row])])
+        return np.concatenate([self.slots_of(below) for below in self.subtree([row])])
 
     def copies(self, row: int) -> int:
         """A row's slots are this many for each part of its mesh in turn."""
-        return len(self.instances[row]) if row in self.instances else 1
+        return self.crowds[row].count if row in self.crowds else 1
 
     def copy_of(self, row: int, slot: int) -> int:
         """Which of the row's instances a slot belongs to."""
-        return int((self.slots[row] == slot).argmax()) % self.copies(row)
+        return int((self.slots_of(row) == slot).argmax()) % self.copies(row)
 
     def is_shown(self, row: int) -> bool:
         """Like `shown`, but up to date without an `update`."""
@@ -166,17 +189,36 @@ class TransformTree:
         if self.dirty:
             rows = list(self.subtree(self.dirty))
             self._propagate(rows)
-            self._place([row for row in rows if row not in self.instances])
-            crowds = self.instances.keys() & rows
-            self._place_instances(((row, np.arange(self.copies(row))) for row in crowds), self.objects.place)
-            for row in crowds:
+            self._place([row for row in rows if row not in self.crowds])
+            for row in self.crowds.keys() & rows:
+                self._added_instances[row] = [self.crowds[row].places]
                 self._moved_instances.pop(row, None)
             self.dirty.clear()
-        if self._moved_instances:
-            moves = ((row, distinct(np.concatenate(indices))) for row, indices in self._moved_instances.items())
-            self._place_instances(moves, self.objects.move)
-            self._moved_instances.clear()
+        self._place_instances(self._added_instances, self.objects.place)
+        self._place_instances(self._moved_instances, self.objects.move)
         self.objects.bvh.commit()
+
+    def placed_instances(self, crowd: Crowd, places: Integers, world: Matrix) -> tuple[Slots, Matrices]:
+        """The objects of those instances, and their (n, 4, 3) world matrices."""
+        worlds = (crowd.transforms.take(places, axis=0).reshape(-1, 3) @ world[:3, :3]).reshape(-1, 4, 3)
+        worlds[:, 3] += world[3, :3]
+        parts = len(crowd.parts)
+        return crowd.slots.take(places, axis=0).T.ravel(), worlds if parts == 1 else np.tile(worlds, (parts, 1, 1))
+
+    def local_boxes(self, slots: Slots, rows: Integers | int) -> Boxes:
+        given = self.box[rows]
+        margin = self.margin[rows, None]
+        found = self.objects.mesh_boxes(slots)
+        found = found if np.isnan(given).all() else np.where(np.isnan(given), found, given)
+        return found + margin if margin.any() else found
+
+    def _drop(self, slots: Slots) -> None:
+        if len(slots):
+            self._dropped_slots.append(slots)
+            self._dropped_count += len(slots)
+            if self._dropped_count > max(self.objects.used // 2, tuning.FEW_DROPPED_SLOTS) and not self._readers:
+                self._free_dropped()  # or a scene that is edited but not drawn would grow without end
+                self.objects.bvh.commit()
 
     def _free_dropped(self) -> None:
         if self._dropped_slots:
@@ -203,48 +245,46 @@ class TransformTree:
     def _place(self, rows: list[int]) -> None:
         if not rows:
             return
-        slots_of = [self.slots[row] for row in rows]
+        slots_of = [self._slots[row] for row in rows]
         all_slots = np.concatenate(slots_of)
         all_owners = np.repeat(rows, [len(each) for each in slots_of])
         shown = self.shown[all_owners]
         for part in _chunks(shown.nonzero()[0]):
             slots = all_slots[part]
             owners = all_owners[part]
-            self.objects.place(slots, self.world[owners, :, :3], self._local_boxes(slots, owners))
+            self.objects.place(slots, self.world[owners, :, :3], self.local_boxes(slots, owners))
         if not shown.all():
             self.objects.bvh.hide(all_slots[~shown])
 
     def _place_instances(
-        self, chosen: Iterable[tuple[int, Integers]], place: Callable[[Slots, Matrices, Boxes], None]
+        self, noted: dict[int, list[Integers]], place: Callable[[Slots, Matrices, Boxes], None]
     ) -> None:
-        """Takes rows, each with some of its instances. Small crowds are placed together."""
+        """Takes rows with places in their crowds, and empties that. Small crowds are placed together."""
         pending = []
         count = 0
-        for row, instances in chosen:
+        for row, lists in noted.items():
+            crowd = self.crowds[row]
+            places = crowd.living(distinct(np.concatenate(lists)))
             if not self.shown[row]:
-                self.objects.bvh.hide(self.slots[row])
+                self.objects.bvh.hide(crowd.slots[places].ravel())
                 continue
-            by_part = self.slots[row].reshape(-1, max(self.copies(row), 1))
-            world = self.world[row]
-            for which in _chunks(instances, len(by_part)):
-                worlds = (self.instances[row].take(which, axis=0).reshape(-1, 3) @ world[:3, :3]).reshape(-1, 4, 3)
-                worlds[:, 3] += world[3, :3]
-                worlds = worlds if len(by_part) == 1 else np.tile(worlds, (len(by_part), 1, 1))
-                slots = by_part.take(which, axis=1).ravel()
-                pending.append((slots, worlds, self._local_boxes(slots, row)))
+            for some in _chunks(places, len(crowd.parts)):
+                slots, worlds = self.placed_instances(crowd, some, self.world[row])
+                pending.append((slots, worlds, self.local_boxes(slots, row)))
                 if (count := count + len(slots)) > tuning.OBJECTS_PER_CHUNK // 2:
                     place(*joined_columns(*pending))
                     pending = []
                     count = 0
         if pending:
             place(*joined_columns(*pending))
+        noted.clear()
 
-    def _local_boxes(self, slots: Slots, rows: Integers | int) -> Boxes:
-        given = self.box[rows]
-        margin = self.margin[rows, None]
-        found = self.objects.mesh_boxes(slots)
-        found = found if np.isnan(given).all() else np.where(np.isnan(given), found, given)
-        return found + margin if margin.any() else found
+
+def _note(lists: list[Integers], places: Integers, crowd: Crowd) -> None:
+    """They are merged now and then, or a crowd that is edited but not drawn would grow without end."""
+    lists.append(places)
+    if len(lists) > tuning.FEW_PENDING_MOVES + crowd.count // max(len(places), 1):
+        lists[:] = [distinct(np.concatenate(lists))]
 
 
 def _chunks(indices: Integers, weight: int = 1) -> Iterator[Integers]:

@@ -15,6 +15,7 @@ from .. import tuning
 from ..tuning import MOST_LOOSE
 from . import boxes, forest, sah
 from .arrays import NOTHING, distinct, grown, grown_in_middle, ranges, run_lengths, run_starts
+from .change_log import ChangeLog
 from .forest import Tree
 from .types import Boxes, Floats, Integers, Mask, NodeIds, Slots
 
@@ -57,6 +58,7 @@ class Bvh:
         self._added: list[Slots] = []
         self._moved: list[Slots] = []
         self._unfit: list[NodeIds] = []  # inner nodes
+        self._log = ChangeLog()  # of the nodes that were written or born
         self._dirty = False
         self._totals = [0.0] * 4
         self._occluding: tuple[Integers, Mask] | None = None  # the trees' starts, and an answer for each range
@@ -82,16 +84,22 @@ class Bvh:
 
     def changed_since(self, version: int, end: int) -> Integers:
         """The leaves below `end` whose box has been written since then, in rising order."""
-        return (self.written[:end] > version).nonzero()[0]
+        if (nodes := self._log.since(version)) is None:
+            return (self.written[:end] > version).nonzero()[0]
+        return nodes[is_leaf(nodes) & (self.written[nodes] > version)]
 
     def inner_changed_since(self, version: int) -> Integers:
         """The same for inner nodes and their children, as rising indices from the start of the arrays."""
-        return (self.written[self.capacity :] > version).nonzero()[0] + self.capacity
+        if (nodes := self._log.since(version)) is None:
+            return (self.written[self.capacity :] > version).nonzero()[0] + self.capacity
+        return nodes[is_inner(nodes) & (self.written[nodes] > version)] + len(self.written)
 
     def born_since(self, version: int) -> NodeIds:
         """The nodes that have been added, shown or rebuilt since then."""
         if self.structure_version <= version:
             return NOTHING
+        if (nodes := self._log.since(version)) is not None:
+            return nodes[self.born[nodes] > version]
         indices = (self.born > version).nonzero()[0]
         return np.where(indices < self.capacity, indices, indices - len(self.born))
 
@@ -144,16 +152,20 @@ class Bvh:
             self._unfit.append(distinct(self.parent[slots]))
         self._moved.append(moved)
         self.boxes[slots] = new_boxes
-        self.written[slots] = self.version + 1
+        self.touch(slots)
+
+    def touch(self, nodes: NodeIds) -> None:
+        """Notes that they have changed, so that copies of the tables follow."""
+        self.written[nodes] = self.version + 1
+        self._log.add(self.version + 1, nodes, self.capacity)
         self._dirty = True
 
     def hide(self, slots: Slots) -> None:
         self.regroup(self.occupied(slots))
         self.boxes[slots] = boxes.EMPTY
         self.load[slots] = 0
-        self.written[slots] = self.version + 1
+        self.touch(slots)
         self._unfit.append(self.parent[slots])
-        self._dirty = True
 
     def remove(self, slots: Slots) -> None:
         self.hide(slots)
@@ -180,13 +192,13 @@ class Bvh:
         self._added = []
         self._moved = []
         self._unfit = []
-        self._dirty = False
         added = distinct(self.occupied(added[self.count[added] == 0]))
         self.never_culled = added[self.unculled[added]].astype(np.intp)
         added = added[~self.unculled[added]]
         self._regrow(added)
         self._totals = self.load[np.append(self.roots, self.never_culled)].sum(axis=0).tolist()
         self._occluding = None
+        self._dirty = False
         self.version += 1
 
     def _renew(self, nodes: NodeIds) -> None:
@@ -194,6 +206,7 @@ class Bvh:
         if len(nodes):
             self.membership_version += 1
             self.born[nodes] = self.structure_version = self.version + 1
+            self._log.add(self.version + 1, nodes, self.capacity)
 
     def _by_tree(self, nodes: NodeIds) -> Iterator[tuple[Tree, Integers]]:
         """The trees that these nodes are in, each with the nodes' positions in the order."""
@@ -234,7 +247,7 @@ class Bvh:
         self.boxes[inner] = new_boxes = self.boxes.take(children, axis=0).max(axis=0)
         if with_load:
             self.load[inner] = self.load.take(children, axis=0).sum(axis=0)
-        self.written[inner] = self.version + 1
+        self.touch(inner)
         return new_boxes
 
     def _refit_upwards(self, inner: NodeIds) -> None:

@@ -9,8 +9,8 @@ from ..options import EngineName
 from ..pyglet.debug.gizmos import Gizmos
 from ..renderer import Renderer
 from ..scene.graph import Scene
+from ..scene.instances import Instances
 from ..scene.material import SKY
-from ..scene.nodes import Instances
 from ..spatial.arrays import NOTHING
 from ..spatial.types import Matrix
 from ..stats import FrameStats

@@ -164,7 +164,7 @@ class IndirectEngine(OcclusionEngine):
     def _untested_in(self, earlier: Frustum, now: Frustum) -> Slots:
         """The objects now in the frustum that the earlier view did not test, or tested at another level of detail."""
         bvh = self._bvh
-        has_ranges = self._gpu_scene.has_distance_ranges
+        has_ranges = self._gpu_scene.styles.has_distance_ranges
 
         def may_hold_some(nodes: NodeIds) -> Mask:
             return now.overlaps(bvh.boxes[nodes]) & (has_ranges | ~earlier.contains(bvh.boxes[nodes]))

@@ -22,7 +22,8 @@ from ...spatial.types import Slots
 from ...spatial.view import View
 from ..engine import Frame
 from .programs import IndirectPrograms
-from .scene import WORD_BITS, IndirectScene
+from .ranks import WORD_BITS
+from .scene import IndirectScene
 
 # The header of the Work block in work.glsl, in words.
 COUNTS_WORD = 4  # objects, triangles and boxes
@@ -84,7 +85,7 @@ class Passes:
         is_kept = scene.capacity == self._capacity and scene.word_count <= self._word_room
         if not is_kept:
             self._allocate()
-        made_for = scene.ranked_at, scene.gpu_scene.objects.bvh.membership_version, kinds, self._offsets
+        made_for = scene.membership, scene.capacity, kinds, self._offsets
         if made_for != self._made_for:
             self._made_for = made_for
             self._follow_scene(kinds)
@@ -97,7 +98,7 @@ class Passes:
     def traverse(self, stage: Stage, depth_limit: float, meshes: MeshDrawer | None) -> None:
         """Acts on the last test, and lists the boxes for the next. With `meshes`, it draws what has been found."""
         context, scene = self._context, self._scene
-        if stage <= Stage.BEGIN_WAVE or scene.gpu_scene.has_host_shaders:
+        if stage <= Stage.BEGIN_WAVE or scene.gpu_scene.styles.has_host_shaders:
             self._bind()
         if stage <= Stage.BEGIN_WAVE:
             barrier(context)  # it overwrites what the last draws may still be reading
@@ -112,7 +113,7 @@ class Passes:
 
     def test(self, view: View) -> None:
         """Rasterises the boxes that the last traversal listed, and flags those that pass."""
-        if self._scene.gpu_scene.has_host_shaders:  # the host has had its bindings back
+        if self._scene.gpu_scene.styles.has_host_shaders:  # the host has had its bindings back
             self._bind()
         self._context.raster.for_boxes(view)
         self._programs.flag.use(self._uniforms)
@@ -136,13 +137,13 @@ class Passes:
     def _follow_scene(self, kinds: DrawnKinds) -> None:
         scene = self._scene
         objects = scene.gpu_scene.objects
-        replace(self._draws, scene.commands, room=scene.commands.nbytes + 4 * scene.slot_count)
+        replace(self._draws, scene.commands, room=scene.commands.nbytes + 4 * objects.used)
         is_drawn = kinds.by_state == Kind.MESH
-        self._shown_draws = [each for each in scene.multi_draws if is_drawn[each.state]]
+        self._shown_draws = [each for each in scene.multi_draws if kinds.by_batch_state[each.state] == Kind.MESH]
         distances = np.where(is_drawn[:, None], objects.ranges[: len(is_drawn)], np.float32(0))
         roots = objects.bvh.roots.astype(np.int32)
         replace(self._ranges_and_roots, np.concatenate([distances.view(np.int32).ravel(), roots.repeat(2)]))
-        counts = [scene.slot_count, scene.word_count, len(scene.commands), len(distances), len(roots), 0]
+        counts = [scene.capacity, scene.word_count, len(scene.commands), len(distances), len(roots), scene.spans_at]
         self._uniforms["sizes"] = struct.pack("16I", *self._offsets, *counts)
 
     def _allocate(self) -> None:

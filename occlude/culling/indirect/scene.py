@@ -2,19 +2,20 @@
 
 import numpy as np
 
+from ...drawing.batching import states_and_meshes
 from ...drawing.commands import MultiDraw
 from ...drawing.gpu_scene import GpuScene
 from ...errors import ContextError
-from ...gl.buffers import new_buffer, patch_rows, replace
+from ...gl.buffers import new_buffer, patch, patch_rows
 from ...gl.context import Context
 from ...scene.objects import ObjectTable
-from ...scene.style import Kind
-from ...spatial.arrays import NOTHING, ranges, run_lengths, run_starts
-from ...spatial.types import Boxes, Floats, Integers
+from ...spatial.arrays import run_lengths, run_starts
+from ...spatial.types import Boxes, Floats, Integers, Slots
+from .ranks import Ranks
 
 # llvmpipe silently ends a shader's loops after 65,535 iterations in all, which more objects could need.
 MOST_ON_LLVMPIPE = 2**20
-WORD_BITS = 32
+_SPAN_WORDS = 3
 
 
 def fits_indirect(context: Context, objects: ObjectTable) -> bool:
@@ -25,22 +26,29 @@ def fits_indirect(context: Context, objects: ObjectTable) -> bool:
 
 
 class IndirectScene:
-    """Shared by the renderers of one scene.
-
-    An object's rank is its place in the order of drawing. Each batch's ranks start at a multiple of
-    32, so that a set of objects is a row of words with a bit for each rank.
-    """
+    """Shared by the renderers of one scene. Only the rows that have changed are uploaded."""
 
     def __init__(self, context: Context, gpu_scene: GpuScene) -> None:
         self._context = context
         self._objects = gpu_scene.objects
         self.gpu_scene = gpu_scene
         self.boxes, self.children, self.ranks = (new_buffer(context) for _ in range(3))
-        self.capacity = self.slot_count = self.word_count = 0
-        self.commands: Integers = np.zeros((0, 5), np.uint32)  # per batch
+        self.capacity = 0
+        self.commands: Integers = np.zeros((0, 5), np.uint32)  # per span of ranks
         self.multi_draws: list[MultiDraw] = []  # per state
-        self.ranked_at: tuple[int, ...] = ()
+        self.membership = -1  # the BVH's version of it, when the ranks were last updated
+        self._ranks = Ranks(gpu_scene.batching)
+        self._ranks_room = (0, 0)
         self._version = -1
+
+    @property
+    def word_count(self) -> int:
+        return self._ranks.word_count
+
+    @property
+    def spans_at(self) -> int:
+        """Where the third table of the Ranks block in traverse.comp starts, in words."""
+        return self._ranks.by_slot.size + self._ranks.by_rank.size
 
     def update(self) -> None:
         objects = self._objects
@@ -55,54 +63,43 @@ class IndirectScene:
             self.children.orphan(bvh.child_rows.nbytes)
             self.boxes.write(_as_float_pairs(bvh.boxes[:1]))
             self._version = 0
-        if bvh.version != self._version:
-            inner = bvh.inner_changed_since(self._version)
-            changed = np.append(objects.changed_since(self._version), inner)
-            patch_rows(self._context, self.boxes, bvh.boxes, changed, _as_float_pairs)
-            patch_rows(self._context, self.children, bvh.child_rows, len(bvh.boxes) - 1 - inner[::-1])
-            self._version = bvh.version
-        versions = objects.grouping_version, bvh.structure_version, self.gpu_scene.batching.version
-        if versions != self.ranked_at:
-            self.ranked_at = versions
-            self._rank()
+            self.membership = -1
+        if bvh.version == self._version and bvh.membership_version == self.membership:
+            return
+        slots = objects.changed_since(self._version)
+        inner = bvh.inner_changed_since(self._version)
+        patch_rows(self._context, self.boxes, bvh.boxes, np.append(slots, inner), _as_float_pairs)
+        patch_rows(self._context, self.children, bvh.child_rows, len(bvh.boxes) - 1 - inner[::-1])
+        self._version = bvh.version
+        if bvh.membership_version != self.membership:
+            self.membership = bvh.membership_version
+            self._upload_ranks(slots, self._ranks.update(slots))
+            self._make_commands()
 
     def release(self) -> None:
         for buffer in (self.boxes, self.children, self.ranks):
             buffer.release()
 
-    def _rank(self) -> None:
-        objects = self._objects
-        batching = self.gpu_scene.batching
-        used = objects.used
-        state = objects.state[:used]
-        slots = ((objects.bvh.count[:used] > 0) & (objects.kinds == Kind.MESH).take(state)).nonzero()[0]
-        batch = batching.batches(slots)
-        # numpy sorts 16-bit keys by radix, in linear time.
-        order = (batch.astype(np.uint16) if batch.max(initial=0) < 2**16 else batch).argsort(kind="stable")
-        slots = slots[order]
-        firsts = run_starts(batch[order])
-        sizes = run_lengths(firsts, len(slots))
-        examples = slots[firsts]  # one object of each batch
-        first_words = np.append(0, (-(-sizes // WORD_BITS)).cumsum())
-        ranks = ranges(WORD_BITS * first_words[:-1], sizes) if len(slots) else NOTHING
-        self.slot_count = used
-        self.word_count = int(first_words[-1]) + 1
+    def _upload_ranks(self, slots: Slots, words: Integers) -> None:
+        by_slot = self._ranks.by_slot
+        by_rank = self._ranks.by_rank
+        if (len(by_slot), len(by_rank)) != self._ranks_room:
+            self._ranks_room = len(by_slot), len(by_rank)
+            self.ranks.orphan(4 * (self.spans_at + _SPAN_WORDS * len(by_rank)))
+            slots = np.arange(self._objects.used)
+            words = np.arange(self.word_count)
+        patch_rows(self._context, self.ranks, by_slot, slots)
+        patch_rows(self._context, self.ranks, by_rank, words, offset=by_slot.nbytes)
 
-        # The three tables of the Ranks block in traverse.comp.
-        by_slot = np.full((used, 2), -1, np.int32)
-        by_slot[slots, 0] = ranks
-        by_slot[:, 1] = state
-        by_rank = np.zeros(WORD_BITS * self.word_count, np.int32)
-        by_rank[ranks] = batching.entries(slots).view(np.int32)
-        by_batch = np.zeros((len(first_words), 2), np.int32)
-        by_batch[:, 0] = first_words
-        by_batch[:-1, 1] = objects.triangles_of(examples)
-        replace(self.ranks, np.concatenate([by_slot.ravel(), by_rank, by_batch.ravel()]))
-
-        self.commands = self.gpu_scene.geometry.commands[objects.mesh[examples]]
-        states = batching.states(examples)
+    def _make_commands(self) -> None:
+        spans = self._ranks.spans()
+        states, meshes = states_and_meshes(spans.batch)
+        if len(states):
+            table = np.column_stack([spans.first, spans.end, self._objects.triangles_of_meshes(meshes)])
+            patch(self._context, self.ranks, 4 * self.spans_at, table.astype(np.int32))
+        self.commands = self.gpu_scene.geometry.commands.take(meshes, axis=0)
         starts = run_starts(states)
-        columns = states[starts], np.zeros_like(starts), starts, run_lengths(starts, len(examples))
+        columns = states[starts], np.zeros_like(starts), starts, run_lengths(starts, len(states))
         self.multi_draws = list(map(MultiDraw, *(column.tolist() for column in columns)))
 
 

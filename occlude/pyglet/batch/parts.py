@@ -12,18 +12,15 @@ class Parts:
     """The list's triangles sorted by part, in an index buffer of their own. The game's buffers stay as they are."""
 
     def __init__(self, points: Points, indices: Integers) -> None:
-        triangles = indices.reshape(-1, 3)
-        a, b, c = points[triangles.T]
-        triangle_boxes = boxes.from_corners(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
-        largest = max(tuning.FINEST_CLUSTER, len(triangles) // tuning.MOST_PARTS_OF_A_LIST)
-        parts = [np.sort(part) for part in sah.partition(triangle_boxes.astype(float), largest)]
-        self._indices = np.ascontiguousarray(triangles[np.concatenate(parts)].ravel(), np.uint32)
-        sizes = 3 * np.array([len(part) for part in parts])
-        self._starts = sizes.cumsum() - sizes
+        largest = max(tuning.FINEST_CLUSTER, len(indices) // 3 // tuning.MOST_PARTS_OF_A_LIST)
+        triangles, starts, part_boxes = sah.cluster_triangles(points, indices.reshape(-1, 3), largest)
+        self._indices = np.ascontiguousarray(triangles.ravel(), np.uint32)
+        self._starts = 3 * starts
+        sizes = np.diff(self._starts, append=len(indices))
         self._buffer = BufferObject(self._indices.nbytes)  # pyglet deletes it when it is collected
         self._buffer.set_data(self._indices.ctypes.data)
         self.spans = [(start, size, self._buffer.id) for start, size in np.c_[self._starts, sizes].tolist()]
-        self.boxes: Boxes = self._measured(points)
+        self.boxes: Boxes = part_boxes
         self._first_area = boxes.half_areas(self.boxes).sum()
 
     def refit(self, points: Points) -> bool:

@@ -7,12 +7,12 @@ const uint THREADS = 256u;
 layout(std430, binding = 1) readonly buffer Boxes { vec4 boxes[]; };
 layout(std430, binding = 2) readonly buffer Children { ivec4 children[]; };
 // Per slot, its rank (or -1 if it is not drawn here) and its state. Per rank, the slot and page. Per
-// batch, its first word of ranks and its mesh's triangles.
+// command, where its words of ranks start and end, and its mesh's triangles.
 layout(std430, binding = 3) readonly buffer Ranks { int ranks[]; };
 // Per state, the bits of its range of squared distances. Then the roots.
 layout(std430, binding = 4) readonly buffer Listed { ivec2 listed[]; };
 layout(std430, binding = 5) buffer Tests { ivec4 tests[]; };  // the bits of low, the node, the bits of high
-layout(std430, binding = 6) buffer Draws { uint draws[]; };  // five words per batch, then slots
+layout(std430, binding = 6) buffer Draws { uint draws[]; };  // five words per command, then slots
 
 uniform usamplerBuffer occlude_records;
 uniform uvec4 pass_info;
@@ -160,7 +160,7 @@ void write_draws(uint thread) {
         }
     }
     meet();
-    uint at = 5u * batch_count + totals[thread];
+    uint at = 5u * command_count + totals[thread];
     for (uint word = first; word < last; word++) {
         work[sums_at + word] = at;
         uint bits = work[fresh_at + word];
@@ -168,14 +168,14 @@ void write_draws(uint thread) {
         for (; bits != 0u; bits &= bits - 1u) draws[at++] = uint(ranks[2u * slot_count + 32u * word + uint(findLSB(bits))]);
     }
     meet();
-    for (uint batch = thread; batch < batch_count; batch += THREADS) {
-        uint info = 2u * slot_count + 32u * word_count + 2u * batch;
-        uint start = work[sums_at + uint(ranks[info])], count = work[sums_at + uint(ranks[info + 2u])] - start;
-        draws[5u * batch + 1u] = count;
-        draws[5u * batch + 4u] = start;
+    for (uint command = thread; command < command_count; command += THREADS) {
+        uint span = spans_at + 3u * command;
+        uint start = work[sums_at + uint(ranks[span])], count = work[sums_at + uint(ranks[span + 1u])] - start;
+        draws[5u * command + 1u] = count;
+        draws[5u * command + 4u] = start;
         if (count != 0u) {
             atomicAdd(work[OBJECTS], count);
-            atomicAdd(work[TRIANGLES], count * uint(ranks[info + 1u]));
+            atomicAdd(work[TRIANGLES], count * uint(ranks[span + 2u]));
         }
     }
 }

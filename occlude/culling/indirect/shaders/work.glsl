@@ -19,6 +19,7 @@ uniform uvec4 sizes[4];
 // The sizes of the scene's tables.
 #define slot_count sizes[2].z
 #define word_count sizes[2].w
-#define batch_count sizes[3].x
+#define command_count sizes[3].x
 #define state_count sizes[3].y
 #define root_count sizes[3].z
+#define spans_at sizes[3].w

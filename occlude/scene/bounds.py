@@ -1,0 +1,59 @@
+"""The world bounds of a node. They follow from that node, its ancestors and what is below it, and from no other."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..spatial import boxes
+from ..spatial.types import Boxes, Matrix, Vector
+from .transforms import TransformTree
+
+
+def bounds_below(tree: TransformTree, row: int) -> tuple[Vector, Vector]:
+    """The low and high corner of what is shown at and below the row; zeros if nothing is."""
+    if not tree.is_shown(row):
+        return _corners([])
+    if row not in tree.children and row not in tree.crowds and len(slots := tree.slots_of(row)) == 1:
+        return _of_one_object(tree, row, int(slots[0]))
+    if not tree.has_edits:
+        bvh = tree.objects.bvh
+        return _corners([bvh.boxes[bvh.occupied(tree.slots_below(row))]])
+    return _corners(list(_boxes_below(tree, row)))
+
+
+def _corners(found: list[Boxes]) -> tuple[Vector, Vector]:
+    joined = np.concatenate([np.zeros((0, 6)), *found])
+    return boxes.to_corners(joined.max(axis=0) if len(joined) else np.zeros(6))
+
+
+def _boxes_below(tree: TransformTree, top: int) -> Iterator[Boxes]:
+    pending: list[tuple[int, Matrix]] = [(top, tree.world_of(top))]
+    while pending:
+        row, world = pending.pop()
+        if crowd := tree.crowds.get(row):
+            slots, worlds = tree.placed_instances(crowd, crowd.places, world)
+        else:
+            slots = tree.slots_of(row)
+            worlds = np.broadcast_to(world[:, :3], (len(slots), 4, 3))
+        if len(slots):
+            yield boxes.transformed(tree.local_boxes(slots, row), worlds.transpose(1, 2, 0))
+        pending += [(child, tree.local[child] @ world) for child in tree.children.get(row, ()) if tree.visible[child]]
+
+
+def _of_one_object(tree: TransformTree, row: int, slot: int) -> tuple[Vector, Vector]:
+    """For a single box, plain Python is several times faster than numpy."""
+    box = tree.box[row].tolist()
+    if box[0] != box[0]:  # NaN
+        box = tree.objects.mesh_box(slot).tolist()
+    margin = float(tree.margin[row])
+    x_axis, y_axis, z_axis, origin = tree.world_of(row).tolist()
+    x, y, z = (box[3] - box[0]) / 2, (box[4] - box[1]) / 2, (box[5] - box[2]) / 2
+    width, height, depth = box[3] - x + margin, box[4] - y + margin, box[5] - z + margin  # halves
+    low = []
+    high = []
+    for axis in range(3):
+        centre = x * x_axis[axis] + y * y_axis[axis] + z * z_axis[axis] + origin[axis]
+        extent = width * abs(x_axis[axis]) + height * abs(y_axis[axis]) + depth * abs(z_axis[axis])
+        low.append(centre - extent)
+        high.append(centre + extent)
+    return np.array(low), np.array(high)

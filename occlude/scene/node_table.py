@@ -1,0 +1,129 @@
+"""Turns what nodes are to draw into objects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..spatial.types import Floats, Integers, Matrices
+from .churn import Churn
+from .clusters import parts_of
+from .content import Content, Drawable
+from .mesh import Mesh
+from .style import Style
+from .transforms import TransformTree
+
+if TYPE_CHECKING:
+    from .nodes import Node
+
+_EMPTY = Content()
+
+
+class NodeTable(TransformTree):
+    """A transform tree that knows each row's handle and content. Hold `lock` to use it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.nodes: dict[int, Node] = {}
+        self.contents: dict[int, Content] = {}
+        self.data: dict[int, Floats] = {}  # of the rows that have some, and no crowd
+        self.passes: dict[int, Node] = {}  # the callables that are never culled, oldest first
+        self._as_drawn: dict[int, tuple[Node, Drawable | None]] = {}  # rows that were edited during a frame
+        self._churn = Churn()
+
+    def as_drawn(self, row: int) -> tuple[Node, Drawable | None]:
+        """The row's node and what it draws, as they were when the frame began."""
+        return self._as_drawn.get(row) or (self.nodes[row], self.contents[row].drawable)
+
+    def attach(self, row: int, node: Node) -> None:
+        self.nodes[row] = node
+        self.contents[row] = _EMPTY
+
+    def remove_nodes(self, top: int) -> list[Node]:
+        """Removes the row and all below it."""
+        nodes = []
+        for row in self.remove(top):
+            self._drop_content(row, keeps_mesh=False)
+            self.passes.pop(row, None)
+            self.data.pop(row, None)
+            del self.contents[row]
+            nodes.append(self.nodes.pop(row))
+        return nodes
+
+    def nodes_below(self, row: int) -> list[Node]:
+        return [self.nodes[child] for child in self.children.get(row, ())]
+
+    def prepare(self, content: Content, worlds: Matrices, replacing: int = 0) -> None:
+        """Splits its meshes, which are then remembered. It needs no lock, so a worker holds up no frame with it."""
+        if content.is_splittable and not self._leaves_whole(content, replacing):
+            self._parts(content, worlds)
+
+    def worlds_of(self, row: int) -> Matrices:
+        """Those of its objects, without their translations."""
+        turn = self.world_of(row)[:3, :3]
+        crowd = self.crowds.get(row)
+        return crowd.transforms[crowd.places, :3] @ turn if crowd else turn[None]
+
+    def set_content(self, row: int, content: Content, resized: bool = False) -> None:
+        old = self.contents[row]
+        is_remade = resized or content.levels != old.levels or content.is_splittable != old.is_splittable
+        leaves_whole = is_remade and content.is_splittable and self._leaves_whole(content, row)
+        self._drop_content(row, keeps_mesh=not is_remade)
+        self.contents[row] = content
+        if is_remade:
+            splits = content.is_splittable and not leaves_whole
+            self.set_parts(row, self._parts(content, self.worlds_of(row)) if splits else content.levels)
+            if content.is_splittable:
+                self._churn.note_added(row, leaves_whole)
+        self.paint(row)
+        self.set_box(row, content.box, content.margin)
+        if content.is_pass:
+            self.passes[row] = self.nodes[row]
+        else:
+            self.passes.pop(row, None)
+
+    def paint(self, row: int, places: Integers | None = None) -> None:
+        """Gives its objects their colours and data: for a crowd, those at `places`, or all."""
+        rgba = self.contents[row].material.rgba
+        crowd = self.crowds.get(row)
+        if crowd is None:
+            self.objects.paint(self.slots_of(row), rgba, self.data.get(row))
+            return
+        places = crowd.places if places is None else places
+        if crowd.tints is not None:
+            rgba = np.rint(crowd.tints[places] * (rgba / 255))
+        self.objects.paint(crowd.slots[places].T.ravel(), rgba, None if crowd.data is None else crowd.data[places])
+
+    @contextmanager
+    def edits_paused(self) -> Iterator[None]:
+        with self.lock:
+            if not self._readers:
+                self._as_drawn.clear()
+                self._begin_frame()
+            with super().edits_paused():
+                yield
+
+    def _begin_frame(self) -> None:
+        """At most one mesh is split in a frame."""
+        self._churn.frame += 1
+        if row := self._churn.take_survivor():
+            self.set_parts(row, self._parts(self.contents[row], self.worlds_of(row)))
+            self.paint(row)
+
+    def _leaves_whole(self, content: Content, row: int) -> bool:
+        """Only a new mesh can be short-lived: a new material keeps the clusters."""
+        is_new = content.drawable is not self.contents.get(row, _EMPTY).drawable or self._churn.is_unsplit(row)
+        return is_new and isinstance(content.drawable, Mesh) and self._churn.is_short_lived(content.drawable, row)
+
+    def _drop_content(self, row: int, keeps_mesh: bool) -> None:
+        if self._readers:
+            self._as_drawn[row] = self.as_drawn(row)
+        old = self.contents[row]
+        if not keeps_mesh and old.is_splittable and isinstance(old.drawable, Mesh):
+            self._churn.note_dropped(row, old.drawable)
+
+    def _parts(self, content: Content, worlds: Matrices) -> list[tuple[Mesh, Style]]:
+        return [(part, style) for mesh, style in content.levels for part in parts_of(mesh, worlds, self.objects.count)]
