@@ -177,5 +177,6 @@ MOST_OBSERVED_STATES = 8  # states of GL. It bounds memory for a game whose stat
 SMALLEST_SPLIT_LIST = 4096  # triangles. A smaller list is not worth an index buffer of its own.
 MOST_PARTS_OF_A_LIST = 2048  # parts, roughly. Larger lists get larger parts.
 STILL_FRAMES_BEFORE_SPLIT = 2  # frames. Splitting takes as long as many frames, so it waits for a list that stays.
-JUDGING_PERIOD = 1024  # frames between looks at whether a warning is due. Before that, their distance doubles.
+UNUSED_VIEW_DRAWS = 1000  # draws of other views, after which all that was kept for one is let go.
+WARNING_PERIOD = 1024  # frames between looks at whether a warning is due. Before that, their distance doubles.
 LEAST_COST_TO_WARN = 20_000  # triangles. Below this, culling would save nothing to speak of.

@@ -84,7 +84,7 @@ def run(options: Namespace) -> int:
     hooks.install(trial)
     status = run_script(game, options.arguments)
     result = as_profile(trial, game.name)
-    print(as_report(trial, result))
+    print(as_report(trial, result, has_failed=status not in (0, 130)))
     for kind, file in outputs.items():
         if result:
             WRITERS[kind](result, file)

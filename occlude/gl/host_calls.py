@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from . import enums as GL
 from .context import Context
 
 _CAMERA_NAME = re.compile(rb"(?!.*(light|shadow|sun|prev)).*(view|proj|cam|mvp|(\b|_)(vp|mv)(\b|_))", re.IGNORECASE)
+_MODEL_NAME = re.compile(rb"(?!.*(normal|tex|uv|prev)).*(model|world|object|transform)", re.IGNORECASE)
+_IDENTITY = np.eye(4).ravel().tolist()
 _LONGEST_NAME = 256
 
 
@@ -62,18 +65,29 @@ def host_program(context: Context) -> int:
 
 def has_own_camera(context: Context, program: int) -> bool:
     """Whether it lacks pyglet's block of window matrices, or has a matrix beside it that is named like a camera's."""
-    api = context.api
-    if not program or api.GetUniformBlockIndex(program, b"WindowBlock") == GL.INVALID_INDEX:
+    if not program or context.api.GetUniformBlockIndex(program, b"WindowBlock") == GL.INVALID_INDEX:
         return True
+    return any(map(_CAMERA_NAME.match, _matrix_names(context, program)))
+
+
+def model_matrix_locations(context: Context, program: int) -> list[int]:
+    """Those of its matrices that are named like a model's."""
+    names = (name for name in _matrix_names(context, program) if not _CAMERA_NAME.match(name))
+    return [context.api.GetUniformLocation(program, name) for name in names if _MODEL_NAME.match(name)]
+
+
+def holds_identity(context: Context, program: int, location: int) -> bool:
+    context.api.GetUniformfv(program, location, values := (ctypes.c_float * 16)())
+    return values[:] == _IDENTITY
+
+
+def _matrix_names(context: Context, program: int) -> Iterator[bytes]:
+    """Of its mat4 uniforms outside blocks."""
+    api = context.api
     name = ctypes.create_string_buffer(_LONGEST_NAME)
     size = ctypes.c_int()
     kind = ctypes.c_uint()
-    for index in range(api.ask(api.GetProgramiv, program, GL.ACTIVE_UNIFORMS)):
+    for index in range(api.ask(api.GetProgramiv, program, GL.ACTIVE_UNIFORMS) if program else 0):
         api.GetActiveUniform(program, index, len(name), None, ctypes.byref(size), ctypes.byref(kind), name)
-        is_in_block = (
-            api.ask(api.GetActiveUniformsiv, program, 1, ctypes.byref(ctypes.c_uint(index)), GL.UNIFORM_BLOCK_INDEX)
-            >= 0
-        )
-        if kind.value == GL.FLOAT_MAT4 and not is_in_block and _CAMERA_NAME.match(name.value):
-            return True
-    return False
+        if kind.value == GL.FLOAT_MAT4 and api.GetUniformLocation(program, name) >= 0:
+            yield name.value

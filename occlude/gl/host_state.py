@@ -63,10 +63,6 @@ class DrawState(NamedTuple):
         return self.depth_function in (GL.LEQUAL, GL.GEQUAL)
 
     @property
-    def clamps_depth(self) -> bool:
-        return GL.DEPTH_CLAMP in self.switches
-
-    @property
     def blends(self) -> bool:
         return GL.BLEND in self.switches and self.blending != _COPYING
 
@@ -90,11 +86,21 @@ class DrawState(NamedTuple):
         return next((text for switch, text in _BEYOND_BOX_TESTS.items() if switch in self.switches), None)
 
 
+class Bindings(NamedTuple):
+    """What pyglet's own groups bind, and what a list may therefore inherit."""
+
+    program: int
+    texture: int  # the 2D one on unit 0
+    sampler: int  # on unit 0
+    active_unit: int
+
+
 class HostState(NamedTuple):
     """The GL state that decides whether a hidden draw can be left out, and a visible one moved."""
 
     drawing: DrawState
     destination: Destination
+    bindings: Bindings
 
 
 def read_draw_state(context: Context) -> DrawState:
@@ -120,13 +126,19 @@ def read_host_state(context: Context) -> HostState:
         tuple(api.floats(GL.DEPTH_RANGE)[:2]),
         tuple(api.integers(GL.SCISSOR_BOX)) if GL.SCISSOR_TEST in drawing.switches else None,
     )
-    return HostState(drawing, destination)
+    active_unit = api.integer(GL.ACTIVE_TEXTURE)
+    api.ActiveTexture(GL.TEXTURE0)
+    program, texture, sampler = map(api.integer, (GL.CURRENT_PROGRAM, GL.TEXTURE_BINDING_2D, GL.SAMPLER_BINDING))
+    api.ActiveTexture(active_unit)
+    return HostState(drawing, destination, Bindings(program, texture, sampler, active_unit))
 
 
 def change_host_state(context: Context, old: HostState, new: HostState) -> None:
     """GL must be in the `old` state. Only what differs is set, which spares settings for single attachments."""
     if old.drawing != new.drawing:
         _change_drawing(context, old.drawing, new.drawing)
+    if old.bindings != new.bindings:
+        bind(context, new.bindings)
     if old.destination != new.destination:
         api = context.api
         api.BindFramebuffer(GL.DRAW_FRAMEBUFFER, new.destination.framebuffer)
@@ -134,6 +146,15 @@ def change_host_state(context: Context, old: HostState, new: HostState) -> None:
         api.DepthRange(*new.destination.depth_range)
         if new.destination.scissor:
             api.Scissor(*new.destination.scissor)
+
+
+def bind(context: Context, bindings: Bindings) -> None:
+    api = context.api
+    api.UseProgram(bindings.program)
+    api.ActiveTexture(GL.TEXTURE0)
+    api.BindTexture(GL.TEXTURE_2D, bindings.texture)
+    api.BindSampler(0, bindings.sampler)
+    api.ActiveTexture(bindings.active_unit)
 
 
 def _change_drawing(context: Context, old: DrawState, new: DrawState) -> None:

@@ -92,6 +92,11 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
 
+    def without(self, column: str) -> "Table":
+        index = self.header.index(column)
+        header, *rows = (row[:index] + row[index + 1 :] for row in (self.header, *self.rows))
+        return Table(header, rows)
+
 
 @dataclass
 class Profile:
@@ -153,7 +158,8 @@ class Profile:
             counts = (_shown(mean, "{:,.0f}") for mean in means)
             rows.append([run.label, *(f"{time:.2f}" for time in times), *ratios, *counts])
         header = "engine,mean ms,median,p99,worst,speed-up,over ideal,objects,triangles,draw calls,queries"
-        return Table(header.split(","), rows)
+        table = Table(header.split(","), rows)
+        return table if self.timed == "frames" else table.without("over ideal")
 
     def phase_table(self) -> Table:
         """Mean milliseconds."""

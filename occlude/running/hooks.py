@@ -19,24 +19,25 @@ def install(trial: Trial) -> None:
     draw = Renderer.draw
     Renderer.draw = lambda renderer, view, projection: trial.draw_renderer(renderer, draw, view, projection)  # type: ignore[method-assign, assignment]
     _after_import("pyglet.graphics", lambda module: _replace_batch(module.Batch, trial))
-    _after_import("occlude.pyglet.batch.culled_batch", lambda module: _watch_batches(module.CulledBatch, trial))
+    _after_import("occlude.pyglet.batch.drawer", lambda module: _watch_batches(module.BatchDrawer, trial))
 
 
 def _replace_batch(plain: Any, trial: Trial) -> None:
-    """The class stays, so that `isinstance` holds as before. Calling it makes a CulledBatch."""
+    """The class stays, so that `isinstance` holds as before. Calling it makes a batch that culls."""
 
     def new(kind: Any, *_: object, **__: object) -> object:
         caller = sys._getframe(1)
         if caller.f_globals.get("__name__", "").startswith(_NOT_THE_GAME):  # such as a label's own batch
             return object.__new__(kind)
-        from ..pyglet import CulledBatch
+        from ..pyglet.batch import CulledBatch
+        from ..pyglet.batch.reporting_batch import ReportingBatch
 
-        if issubclass(kind, CulledBatch):
-            return object.__new__(kind)
-        batch: Any = object.__new__(CulledBatch if kind is plain else _with_base(kind, CulledBatch))
-        if kind is not plain:
-            CulledBatch.__init__(batch)  # the game's class may call Batch's own
-        trial.note_replaced(batch, f"{Path(caller.f_code.co_filename).name}, line {caller.f_lineno}")
+        is_replaced = not issubclass(kind, CulledBatch)
+        made = CulledBatch if kind is plain else _with_base(kind, ReportingBatch) if is_replaced else kind
+        batch: Any = object.__new__(made)
+        if is_replaced and kind is not plain:
+            ReportingBatch.__init__(batch)  # the game's class may call Batch's own
+        trial.note_batch(batch, f"{Path(caller.f_code.co_filename).name}, line {caller.f_lineno}", is_replaced)
         return batch
 
     plain.__new__ = new
@@ -49,7 +50,7 @@ def _with_base(kind: type, base: type) -> type:
 
 def _watch_batches(kind: Any, trial: Trial) -> None:
     draw = kind.draw
-    kind.draw = lambda batch, *matrices, **options: trial.draw_batch(batch, draw, *matrices, **options)
+    kind.draw = lambda drawer, *arguments: trial.draw_batch(drawer, draw, *arguments)
 
 
 def _after_import(name: str, then: Callable[[Any], None]) -> None:

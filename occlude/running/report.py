@@ -3,17 +3,19 @@
 from statistics import median
 
 from ..profiling.exports import as_text
-from ..profiling.profile import Profile, Run
+from ..profiling.profile import FEWEST_FOR_A_VERDICT, Profile, Run
 from .trial import Trial
 
-TOO_SHORT = "The game ended before a culled and an unculled stretch had been timed. Play for a few seconds."
+TOO_SHORT = "The game ended before enough frames had been timed. Play for a few seconds."
+_BATCH = "occlude.pyglet.CulledBatch()"
+_TWICE = "it is drawn more than once a frame. Give each view its own Renderer, or its own key: batch.draw(key='map')"
 
 
 def as_profile(trial: Trial, name: str) -> Profile | None:
-    """None unless both kinds of frame were timed."""
-    culled = trial.turns.frames[True]
-    unculled = trial.turns.frames[False]
-    if not (culled and unculled):
+    """None unless enough frames of both kinds were timed."""
+    culled = trial.stretches.frames[True]
+    unculled = trial.stretches.frames[False]
+    if min(len(culled), len(unculled)) < FEWEST_FOR_A_VERDICT:
         return None
     epoch = min(culled[0].start, unculled[0].start)
     largest = max(culled[-1].draws, key=lambda stats: stats.triangles)
@@ -34,14 +36,16 @@ def as_profile(trial: Trial, name: str) -> Profile | None:
     return profile
 
 
-def as_report(trial: Trial, profile: Profile | None) -> str:
+def as_report(trial: Trial, profile: Profile | None, has_failed: bool) -> str:
     if profile:
-        counts = " and ".join(f"{len(run.frames):,}" for run in profile.runs)
-        heading = f"{profile.scene}: {counts} frames with and without culling, on {profile.driver}"
+        culled, unculled = (len(run.frames) for run in profile.runs)
+        heading = f"{profile.scene}: {culled:,} culled frames and {unculled:,} unculled ones, on {profile.driver}"
         return f"{heading}\n\n{as_text(profile, with_phases=False)}"
+    if has_failed:
+        return "No verdict: the game ended with an error before enough frames had been timed."
     if not trial.findings:
         return "The game drew no pyglet Batch and no occlude Renderer, so there was nothing to cull."
-    if any(findings.has_culled for findings in trial.findings):
+    if any(findings.has_culled for findings in trial.findings.values()):
         return "\n".join([TOO_SHORT, *_advice(trial, pays=False)])
     if advice := _advice(trial, pays=False):
         return "\n".join(["No gain yet: nothing in this game could be culled.", *advice])
@@ -50,10 +54,10 @@ def as_report(trial: Trial, profile: Profile | None) -> str:
 
 def _advice(trial: Trial, pays: bool) -> list[str]:
     lines = []
-    for findings in trial.findings:
-        lines += [f"In {findings.name}: {line}" for line in findings.lines]
+    for findings in trial.findings.values():
+        lines += [f"In {findings.name}: {line}" for line in [*findings.lines, *[_TWICE] * findings.is_drawn_twice]]
         if findings.made_at and (findings.lines or (pays and findings.has_culled)):
-            lines.append(f"To cull in the game itself, write occlude.pyglet.CulledBatch() in {findings.made_at}.")
+            lines.append(f"To cull in the game itself, import occlude, and write {_BATCH} in {findings.made_at}.")
     if trial.check and trial.check.compared:
         lines.append(str(trial.check))
     return list(dict.fromkeys(lines))

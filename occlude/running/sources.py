@@ -1,7 +1,6 @@
 """A game's batches and renderers, each of which can be drawn culled or unculled."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
@@ -19,6 +18,7 @@ class Findings:
     name: str
     made_at: str = ""  # for a Batch that was replaced
     has_culled: bool = False
+    is_drawn_twice: bool = False  # in one frame, as one view
     lines: list[str] = field(default_factory=list)
 
 
@@ -32,40 +32,38 @@ class Source(ABC):
         self.context: Context | None = None  # known once something has been culled
 
     @abstractmethod
-    def unculled(self, owner: Any, draw: Callable[..., Any], *matrices: Any) -> FrameStats: ...
-
-    @abstractmethod
     def pipelines(self, owner: Any) -> list[FramePipeline]: ...
 
-    def note_culled_draw(self, owner: Any, explains: bool) -> None:
+    def note_culled_draw(self, owner: Any, asks_for_obstacles: bool) -> None:
         if pipelines := self.pipelines(owner):
             self.context = pipelines[0].context
             self.findings.has_culled = True
 
 
 class BatchSource(Source):
-    """Unculled, it is drawn by pyglet's own code."""
+    """Its owner is a batch's drawer. Unculled, it is drawn by pyglet's own code."""
 
     baseline = "none"
 
-    def unculled(self, owner: Any, draw: Callable[..., Any], *matrices: Any) -> FrameStats:
+    @staticmethod
+    def unculled(owner: Any) -> FrameStats:
         from pyglet.graphics import Batch
 
         started = perf_counter()
-        Batch.draw(owner)
+        Batch.draw(owner.batch)
         stats = FrameStats("none", 0, owner.stats.objects, owner.stats.triangles)
         stats.add_drawn(stats.objects, stats.triangles)
         stats.cpu_ms = (perf_counter() - started) * 1e3
-        stats.calls = sum(map(len, owner.group_map.values()))
+        stats.calls = sum(map(len, owner.batch.group_map.values()))
         return stats
 
     def pipelines(self, owner: Any) -> list[FramePipeline]:
         return owner.pipelines
 
-    def note_culled_draw(self, owner: Any, explains: bool) -> None:
-        super().note_culled_draw(owner, explains)
-        if explains:
-            self.findings.lines = owner.obstacles(only_3d=True)
+    def note_culled_draw(self, owner: Any, asks_for_obstacles: bool) -> None:
+        super().note_culled_draw(owner, asks_for_obstacles)
+        if asks_for_obstacles:
+            self.findings.lines = owner.obstacles.lines(only_3d=True)
 
 
 class RendererSource(Source):
@@ -74,10 +72,10 @@ class RendererSource(Source):
     baseline = "frustum"
     _twin: Renderer | None = None
 
-    def unculled(self, owner: Renderer, draw: Callable[..., Any], *matrices: Any) -> FrameStats:
+    def unculled(self, owner: Renderer, *matrices: Any) -> FrameStats:
         self._twin = self._twin or Renderer(owner.scene, owner.pipeline.context.ctx, "frustum")
         self._twin.layers = owner.layers
-        return draw(self._twin, *matrices)
+        return self._twin.draw(*matrices)
 
     def pipelines(self, owner: Renderer) -> list[FramePipeline]:
         return [owner.pipeline]

@@ -64,7 +64,32 @@ def test_the_game_gets_its_arguments_modules_and_exit_status(tmp_path):
     result = run(tmp_path, game, arguments=["--check", "x y"], check=False)
     assert result.returncode == 3
     assert "__main__ ['game.py', '--check', 'x y']" in result.stdout
-    assert "drew no pyglet Batch" in result.stdout
+
+
+def test_the_game_finds_its_folder_and_can_pickle_at_exit(tmp_path):
+    game = """
+        import atexit, os, pickle
+        os.chdir(os.path.dirname(__file__))
+        class Save: ...
+        atexit.register(lambda: print("saved", bool(pickle.dumps(Save()))))
+    """
+    output = run(tmp_path, game).stdout
+    assert "drew no pyglet Batch" in output
+    assert "saved True" in output
+
+
+def test_check_puts_back_a_camera_that_a_group_has_changed(tmp_path):
+    hud = """
+    class Hud(pyglet.graphics.Group):
+        def set_state(self):
+            window.projection = Mat4.orthogonal_projection(0, 160, 0, 120, -255, 255)
+    bar = pyglet.shapes.Rectangle(0, 0, 50, 9, batch=batch, group=Hud(1))
+    """
+    assert "Pictures: all" in run(tmp_path, STREET + hud + PLAY, "--frames", 30, "--check").stdout
+
+
+def test_a_batch_that_is_drawn_twice_is_told_of_keys(tmp_path):
+    assert "key=" in run(tmp_path, STREET + "        batch.draw()\n" + PLAY, "--frames", 9).stdout
 
 
 def test_an_error_in_the_game_is_shown_as_its_own(tmp_path):
@@ -87,11 +112,9 @@ def test_a_class_of_batches_is_culled_too(tmp_path):
     own = """class World(Batch):
         def __init__(self, name):
             Batch.__init__(self)
+            self.stats = self.options = self.obstacles = {}
     batch = World("a")"""
-    assert (
-        "with and without culling"
-        in run(tmp_path, STREET.replace("batch = Batch()", own) + PLAY, "--frames", 90).stdout
-    )
+    assert "unculled ones, on" in run(tmp_path, STREET.replace("batch = Batch()", own) + PLAY, "--frames", 90).stdout
 
 
 def test_the_voxel_demo_is_told_the_lines_to_add(tmp_path):

@@ -18,7 +18,7 @@ class Assignments:
         self.visible: set[int] = set()
         self.other: set[int] = set()
         self.has_reordered = False
-        self.explains_invalidate = False  # pyglet's `visible` is about to call it
+        self.expects_invalidate = False  # pyglet's `visible` is about to call it
         self.is_muted = False  # what a group assigns while it is being set is no news
         self._watched: set[int] = set()
         weakref.finalize(owner, self._unwatch_all)
@@ -42,7 +42,7 @@ class Assignments:
             self.matrix.add(group_id)
         elif name == "_visible":
             self.visible.add(group_id)
-            self.explains_invalidate = True
+            self.expects_invalidate = True
         elif name == "_order":
             self.has_reordered = True
         elif name != "visible" and not self.is_muted:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Cause(NamedTuple):
-    """In a cure, `{shader}` stands for what to pass to `trust`."""
+    """In a cure, `{shader}` stands for the first argument of `trust`, and `{trusted}` for all that it needs."""
 
     text: str
     cure: str = ""
@@ -12,27 +12,35 @@ class Cause(NamedTuple):
 
 UNKNOWN_SHADER = Cause(
     "their vertex shader is unknown",
-    "If it puts each vertex at projection * view * matrix * position, add: batch.trust({shader})",
+    "If it puts each vertex at projection * view * group.matrix * position, add: batch.trust({trusted})",
 )
 UNKNOWN_MATRIX = Cause(
     "a parent group has a matrix, which could be the camera's",
     "If it is the model's, add: batch.trust(that parent's class)",
 )
 NO_POSITIONS = Cause(
-    "they have no finite positions or no affine matrix",
-    "Name the attribute, as in batch.trust({shader}, 'in_position'), or call batch.set_bounds",
+    "their positions were not found, or are not finite",
+    "Add batch.trust({trusted}), or call batch.set_bounds",
 )
 OWN_CAMERA = Cause(
     "their program has a camera of its own, which the window's matrices say nothing about",
     "Pass its matrices: batch.draw(view, projection)",
 )
+OWN_MATRIX = Cause(
+    "their program has a model matrix that the batch does not know",
+    "Give the group an attribute or a property named matrix that holds it",
+)
+NOT_AFFINE = Cause("their matrix is not affine")
 OWN_DESTINATION = Cause("their group sets a viewport, scissor box, depth range or camera of its own")
 NOT_TRIANGLES = Cause("they are lines, points, strips, instanced, or of a length that is no multiple of three")
 FLAT = Cause("they are sprites, shapes or text")
 BLENDED = Cause(
     "blending is on",
     "Call glDisable(GL_BLEND) before drawing what is opaque. "
-    "If blending changes nothing for them, add: batch.trust({shader}, opaque=True)",
+    "If blending changes nothing for them, add: batch.trust({trusted}, opaque=True)",
+)
+BLENDED_MODELS = Cause(
+    "blending is on, and shows through pyglet's models", "Call glDisable(GL_BLEND) before drawing them"
 )
 MASKED = Cause("they do not write all of depth and colour")
 MIXED_STATE = Cause("their groups keep changing between kinds of state", "Give glass and overlays a later order")

@@ -51,26 +51,33 @@ class Contents:
         self._placements.pop(entry, None)
         self.trackers.pop(entry.domain, None)
 
-    def follow_structure(self) -> None:
-        self.tree.add_new_domains()
-        self._follow_lists()
-        self.tree.catch_up()
+    def prune(self) -> None:
+        """Drops empty domains and groups now."""
+        self.tree.is_dirty = True
+        self._follow_structure()
 
     def begin_frame(self) -> None:
         self._frame += 1
-        self.follow_structure()
+        self._follow_structure()
         self.observer.begin_frame()
         self.matrices.poll()
-        self._follow_assignments()
+        self.matrices.note_assigned(self.tree.take_new_matrices())
+        self.observer.note_assigned(self.tree.take_assigned())
+        self._follow_lists()
+        self.follow_matrices()
         self._split_large_lists()
 
-    def _follow_assignments(self) -> None:
-        self.observer.note_assigned(self.tree.take_assigned())
+    def follow_matrices(self) -> None:
+        """It leaves the draw list as it is, so it may be called in the middle of a frame."""
         self.matrices.note_assigned(self.tree.take_new_matrices())
-        self._follow_lists()
         for entry in self.matrices.take_moved():
             for members in self.holders.get(entry, ()):
                 members.outdate(entry)
+
+    def _follow_structure(self) -> None:
+        self.tree.add_new_domains()
+        self._follow_lists()
+        self.tree.catch_up()
 
     def _leave_runs(self, entry: Entry) -> None:
         for members in list(self.holders.get(entry, ())):
@@ -83,7 +90,7 @@ class Contents:
             if entry is None:
                 continue
             if tracker.take_change_of_kind():
-                self.tree.settle(entry.node)
+                self.tree.refresh(entry.node)
             freed, measured = tracker.take_news()
             if not tracker.regions:
                 self.tree.note_freed_list(tracker.domain)

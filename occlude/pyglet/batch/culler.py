@@ -15,13 +15,14 @@ from ...gl.timeline import Timeline
 from ...options import Options
 from ...spatial.types import Integers
 from ...stats import FrameStats
+from ..host import Host
 from . import causes
 from .causes import Cause
 from .contents import Contents
 from .members import Members
 from .merged import MergedDraws
 from .pieces import Run
-from .surroundings import Host, Treatment
+from .verdicts import Treatment
 
 
 class Request(NamedTuple):
@@ -91,7 +92,7 @@ class RunCuller:
             if scene.pipeline.draw(FrameRequest(view, projection, draws, Look(), request.stats, request.timeline)):
                 return None
         except NoDepthError as error:
-            warnings.warn(f"CulledBatch cannot cull: {error}", stacklevel=5)
+            warnings.warn(f"CulledBatch cannot cull: {error}", stacklevel=7)
             return causes.NO_DEPTH_BUFFER
         except ValueError:
             if request.view is not None or request.projection is not None or draws.has_view:

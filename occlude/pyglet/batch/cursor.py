@@ -43,8 +43,10 @@ class Cursor:
         """Returns whether the group's code would have touched the picture."""
         try:
             self.cross(node)
-        except Exception:  # PyOpenGL raises for what the trap stopped. Any other error recurs outside it
-            return True
+        except Exception as error:
+            if type(error).__module__.startswith("OpenGL"):  # PyOpenGL raises for what the trap has stopped
+                return True
+            raise
         return not node.traits.is_stock and trap.is_sprung()
 
 

@@ -25,7 +25,6 @@ class Region:
     size: int
     declared: Box | None = None  # the box that the game gave for it
     box: Box | None = None  # None if it has no known bounds
-    measured: bool = False
     has_moved: bool = False  # whether the latest measurement changed the box
     vertices: tuple[int, int] = (0, 0)  # the range that `box` was measured from
     parts: Parts | None = None
@@ -79,7 +78,7 @@ class Tracker:
         self.buffers = [buffer for buffer, _ in domain.buffer_attributes]
         self.regions: dict[int, Region] = {}
         self.has_declared_bounds = False
-        self.is_misaligned = False  # pyglet makes triangles across the ends of lists that are no multiple of three
+        self._misaligned = 0
         self._corners = 0
         self._changed = changed
         self._has_changed_kind = False
@@ -98,6 +97,11 @@ class Tracker:
     def triangles(self) -> int:
         return self._corners // 3
 
+    @property
+    def is_misaligned(self) -> bool:
+        """pyglet makes triangles across the ends of lists that are no multiple of three."""
+        return self._misaligned > 0
+
     def region_of(self, vertex_list: Any) -> Region | None:
         start, size = (
             (vertex_list.index_start, vertex_list.index_count)
@@ -110,8 +114,7 @@ class Tracker:
     def allocated(self, start: int, size: int) -> Region:
         self.regions[start] = region = Region(start, size)
         self._corners += size
-        if size % 3 and not self.is_misaligned:
-            self.is_misaligned = self._has_changed_kind = True
+        self._count_misaligned(region, 1)
         self._outdate(region)
         return region
 
@@ -119,8 +122,8 @@ class Tracker:
         region = self.regions.pop(start)
         self._corners -= region.size
         self._unmeasured.discard(region)
-        if region.measured:
-            self._freed.append(region)
+        self._freed.append(region)
+        self._count_misaligned(region, -1)
         self._changed.add(self)
         return region
 
@@ -143,7 +146,7 @@ class Tracker:
             self._outdate(region)
 
     def take_change_of_kind(self) -> bool:
-        """Whether `has_declared_bounds` or `is_misaligned` has changed."""
+        """Whether `has_declared_bounds` or `is_misaligned` may have changed."""
         has_changed = self._has_changed_kind
         self._has_changed_kind = False
         return has_changed
@@ -167,6 +170,11 @@ class Tracker:
     def split(self, region: Region) -> None:
         region.parts = Parts(self._points(0, region.vertices[1]), self._indices(region))
 
+    def _count_misaligned(self, region: Region, change: int) -> None:
+        if region.size % 3:
+            self._misaligned += change
+            self._has_changed_kind = True
+
     def _outdate(self, region: Region) -> None:
         self._unmeasured.add(region)
         self._changed.add(self)
@@ -182,7 +190,6 @@ class Tracker:
 
     def _measure(self, region: Region) -> None:
         old = region.box
-        region.measured = True
         region.box = self._box(region) if region.declared is None else region.declared
         region.has_moved = old is None or region.box is None or bool((old != region.box).any())
         may_keep_parts = region.box is not None and region.declared is None

@@ -28,20 +28,19 @@ class Columns:
     """The list as arrays, until it next changes."""
 
     def __init__(self, rows: Integers) -> None:
-        self.numbers: Integers = rows[:, 0]
-        self.orders: Integers = rows[:, 2]  # equal for entries whose orders are equal
-        self.is_cullable: Mask = rows[:, 3] > 0
-        self.needs_base: Mask = rows[:, 3] == 1
-        starts = run_starts(rows[:, 1])
+        numbers, step_ids, orders, is_fixed, is_cullable, is_model = rows.T
+        self.numbers: Integers = numbers
+        self.orders: Integers = orders  # equal for entries whose orders are equal
+        self.is_cullable: Mask = is_cullable > 0
+        self.needs_base: Mask = is_cullable > is_model
+        starts = run_starts(2 * step_ids + is_fixed)
         bounds = pairwise([*starts.tolist(), len(rows)])
-        self.steps = [
-            Step(*each, is_fixed) for each, is_fixed in zip(bounds, (rows[starts, 1] < 0).tolist(), strict=True)
-        ]
+        self.steps = [Step(*each, bool(is_fixed[each[0]])) for each in bounds]
         cullable = self.is_cullable.nonzero()[0]
         self.cullable_count = len(cullable)
         self.last_cullable = int(cullable.max(initial=-1))
         is_between = (cullable.min(initial=len(rows)) < starts) & (starts < self.last_cullable)
-        self.interruptions = int(np.count_nonzero(rows[starts[is_between], 1] < 0))  # fixed steps among cullable ones
+        self.interruptions = int(np.count_nonzero(is_fixed[starts[is_between]]))  # fixed steps among cullable ones
 
     @cached_property
     def positions(self) -> Integers:
@@ -58,7 +57,7 @@ class Columns:
 class DrawList:
     """Call `remove` before an entry's key changes, and `put` after anything else about it has."""
 
-    _WIDTH = 4
+    _WIDTH = 6  # the columns that `Columns` unpacks
 
     def __init__(self) -> None:
         self.entries: list[Entry] = []
@@ -73,9 +72,10 @@ class DrawList:
 
     def put(self, entry: Entry) -> None:
         position, count = self._find(entry)
-        step = -id(entry.node) if entry.is_fixed else id(entry.base[-1]) if entry.base else 0
-        kind = 0 if entry.placement is None else 2 if entry.is_model else 1
-        self._replace(position, count, [entry], [entry.number, step, hash(repr(entry.orders)), kind])
+        owner = entry.node if entry.is_fixed else entry.base[-1] if entry.base else None  # of its step
+        orders = hash(repr(entry.orders))  # not of the numbers, since -1 and -2 have the same
+        row = [entry.number, id(owner), orders, entry.is_fixed, entry.placement is not None, entry.is_model]
+        self._replace(position, count, [entry], row)
 
     def remove(self, entry: Entry) -> None:
         self._replace(*self._find(entry), [], [])

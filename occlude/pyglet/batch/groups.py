@@ -52,9 +52,15 @@ class Promises:
 
     def __init__(self) -> None:
         self._trusted: WeakKeyDictionary[Any, Trust] = WeakKeyDictionary()
+        self._kept: WeakKeyDictionary[Any, Trust] = WeakKeyDictionary()
 
     def add(self, shader: Any, trust: Trust) -> None:
         self._trusted[shader] = trust
+        self._kept.pop(shader, None)
+
+    def add_for_kept(self, group: Any, trust: Trust) -> None:
+        """Of equal groups a batch keeps the first. The promise lasts while either that or the game's is alive."""
+        self._kept[group] = trust
 
     def traits_of(self, group: Any) -> Traits:
         methods = [getattr(method, "__func__", None) for method in (group.set_state, group.unset_state)]
@@ -69,7 +75,7 @@ class Promises:
             is_textured=methods[0] is TexturedMaterialGroup.set_state,
             has_matrix=hasattr(group, "matrix"),
             program=program,
-            trust=next((self._trusted[key] for key in keys if key in self._trusted), None),
+            trust=self._kept.get(group) or next((self._trusted[key] for key in keys if key in self._trusted), None),
         )
 
 

@@ -14,16 +14,17 @@ from ...gl.host_calls import (
     set_host_matrix,
     use_host_program,
 )
+from ...gl.host_state import bind
 from ...spatial.arrays import run_lengths
 from ...spatial.boxes import to_corners
 from ...spatial.types import Integers, Matrices, QueryNames, Slots
 from ...spatial.view import View
+from ..host import Host, Surroundings
 from .cursor import Cursor
 from .domains import Tracker
 from .entries import Chain, Entry
 from .members import Members
 from .pieces import Run
-from .surroundings import Host, Surroundings
 
 
 class MergedDraws(HostDraws):
@@ -77,7 +78,7 @@ class MergedDraws(HostDraws):
                 bind_host_indices(context, tracker.domain.index_buffer.id if tracker.indexed else 0)
             else:
                 triangles.draw(tracker.indexed, first, count)
-        self._move_to(context, ())
+        self._leave_all(context)
         self._surround_with(self._run.first.around)
         return len(calls)
 
@@ -106,15 +107,15 @@ class MergedDraws(HostDraws):
 
     def _surround_with(self, around: Surroundings) -> None:
         if around is not self._around and around.state != self._around.state:
-            self._move_to(self._host.context, ())
+            self._leave_all(self._host.context)
             self._host.change(self._around, around)
         self._around = around
 
     def _enter(self, context: Context, entry: Entry) -> Tracker:
         is_model = bool(entry.chain) and entry.chain[-1].traits.is_model
         chain = entry.chain[:-1] if is_model else entry.chain
-        if self._program and not is_model:  # a model has replaced the program that a parent may have bound
-            self._move_to(context, ())
+        if self._program and not is_model:  # a model has replaced what a parent may have bound
+            self._leave_all(context)
         if chain != self._cursor.chain:
             self._move_to(context, chain)
         if is_model:
@@ -129,6 +130,10 @@ class MergedDraws(HostDraws):
         context.conditional.use(0)  # a game's set_state runs outside any predicate
         self._cursor.move_to(chain)
         self._program = None
+
+    def _leave_all(self, context: Context) -> None:
+        self._move_to(context, ())
+        bind(context, self._around.state.bindings)
 
     def _set_model(self, context: Context, entry: Entry) -> None:
         """What the `set_state` of pyglet's material groups does, in a tenth of the time."""

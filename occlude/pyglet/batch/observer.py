@@ -12,14 +12,16 @@ import numpy as np
 
 from ... import tuning
 from ...errors import CullingError
-from ...gl.host_calls import has_own_camera, host_program
+from ...gl.host_calls import has_own_camera, holds_identity, host_program, model_matrix_locations
 from ...gl.host_state import DrawState
 from ...spatial.arrays import grown
 from ...spatial.types import Integers
+from ..host import Host, Surroundings
 from . import causes
+from .causes import Cause
 from .cursor import Cursor, trapped
 from .entries import Entry, GroupNode
-from .surroundings import Host, Surroundings, Treatment, Verdict, verdict_on
+from .verdicts import Treatment, Verdict, verdict_on
 
 # In place of a verdict's code.
 _UNSEEN, _ASSIGNED, _IN_TURN = 0, -1, -2
@@ -54,7 +56,9 @@ class Observer:
         self._count = 0  # every entry's number is below this
         self._findings: dict[tuple[DrawState, bool], _Findings] = {}
         self._turns: defaultdict[type, OrderedDict[int, None]] = defaultdict(OrderedDict)  # by the groups' classes
-        self._own_cameras: dict[int, bool] = {}  # by program
+        self._programs: dict[
+            int, tuple[bool, list[int]]
+        ] = {}  # whether each has its own camera, and its model matrices
 
     def entry_changed(self, entry: Entry) -> None:
         self.entry_removed(entry)
@@ -99,9 +103,9 @@ class Observer:
             stale = [entries[start + index] for index in due.tolist()]
             for entry in stale:
                 if entry.is_model:
-                    self._record(findings, entry, around, around, is_seen_by_window=True)
+                    self._record(findings, entry, around, around, None)
             if others := [entry for entry in stale if not entry.is_model]:
-                leaking = self._set_in_turn(others, findings, host, around, has_camera)
+                leaking = self._set_without_drawing(others, findings, host, around, has_camera)
         return Observation(findings.codes[numbers], leaking)
 
     @property
@@ -121,7 +125,7 @@ class Observer:
             codes = findings.codes[numbers]
             findings.codes[numbers] = np.where((codes > 0) | (codes == _IN_TURN), mark, codes)
 
-    def _set_in_turn(
+    def _set_without_drawing(
         self, entries: list[Entry], findings: _Findings, host: Host, around: Surroundings, has_camera: bool
     ) -> set[GroupNode]:
         """Sets and unsets their groups as a Batch would, but draws nothing. Returns those that leak."""
@@ -142,31 +146,40 @@ class Observer:
                             if draws or not (cursor.is_in(node) or now.is_like(before[node])):
                                 leaking.add(node)
                     if entry:
-                        is_seen_by_window = has_camera or not self._has_own_camera(host, entry)
-                        changed += self._record(findings, entry, now, outside, is_seen_by_window)
-            if leaking:
-                host.change(host.read(), around)
+                        objection = self._objection_to_program(host, entry, has_camera)
+                        changed += self._record(findings, entry, now, outside, objection)
+            host.change(host.read(), around)
         self._spread(changed)
         return leaking
 
-    def _has_own_camera(self, host: Host, entry: Entry) -> bool:
-        if entry.placement is None:
-            return False
-        program = host_program(host.context)
-        if program not in self._own_cameras:
-            self._own_cameras[program] = has_own_camera(host.context, program)
-        return self._own_cameras[program]
+    def _objection_to_program(self, host: Host, entry: Entry, has_camera: bool) -> Cause | None:
+        """A promise that the program in use plainly breaks is not relied on."""
+        if entry.placement is None or entry.tracker is None:
+            return None
+        context = host.context
+        program = host_program(context)
+        if program not in self._programs:
+            self._programs[program] = has_own_camera(context, program), model_matrix_locations(context, program)
+        is_own_camera, model_locations = self._programs[program]
+        if is_own_camera and not has_camera:
+            return causes.OWN_CAMERA
+        if entry.placement.matrix_depth is None and not entry.tracker.has_declared_bounds:
+            return (
+                None if all(holds_identity(context, program, each) for each in model_locations) else causes.OWN_MATRIX
+            )
+        return None
 
     def _record(
-        self, findings: _Findings, entry: Entry, inside: Surroundings, around: Surroundings, is_seen_by_window: bool
+        self, findings: _Findings, entry: Entry, inside: Surroundings, around: Surroundings, objection: Cause | None
     ) -> list[tuple[Entry, int]]:
         """Returns the entry and its mark, if it was seen before and is now drawn in another state."""
         if not inside.aims_like(around):
             verdict = Verdict(Treatment.ALWAYS, causes.OWN_DESTINATION)
-        elif not is_seen_by_window:
-            verdict = Verdict(Treatment.ALWAYS, causes.OWN_CAMERA)
+        elif objection:
+            verdict = Verdict(Treatment.ALWAYS, objection)
         else:
-            verdict = verdict_on(inside.state.drawing, entry.placement is not None and entry.placement.trust.opaque)
+            is_opaque = entry.placement is not None and entry.placement.trust.opaque
+            verdict = verdict_on(inside.state.drawing, is_opaque)
         if verdict not in self.verdicts[1:]:
             self.verdicts.append(verdict)
         mark = int(findings.codes[entry.number])

@@ -2,22 +2,24 @@
 
 from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyglet
 
 from ... import tuning
-from ...gl.host_calls import has_own_camera, host_program
+from ...gl.host_calls import has_own_camera
+from ...spatial.types import Floats
+from ..host import Host, Surroundings
 from . import causes
 from .causes import Cause
+from .contents import Contents
 from .entries import Entry, GroupNode
-from .groups import placement_of
+from .groups import Trust, placement_of
 from .pieces import Run
-from .surroundings import Host
 
 _ALWAYS_DRAWN = "always drawn"
-_KEPT_IN_ORDER = "kept in order, so hidden only by what was drawn before them"
+_KEPT_IN_ORDER = "hidden only by what was drawn before"
 _STRIP_MODES = (pyglet.gl.GL_TRIANGLE_STRIP, pyglet.gl.GL_TRIANGLE_FAN)
 
 
@@ -36,26 +38,37 @@ class Obstacle:
         return _sentences(f"{size}: {self.effect}, because {self.cause.text}", self.cause, self.example.node)
 
 
+class Appearance(NamedTuple):
+    """What the state of an unculled entry's draw says about it."""
+
+    is_3d: bool
+    has_own_camera: bool
+
+
+Appearances = MutableMapping[Entry, Appearance]
+
+
 class Obstacles:
-    """Noting is cheap; the counting is left until somebody asks.
+    """Noting is cheap; the counting is left until somebody asks. `appearances` is kept from frame to frame."""
 
-    `is_3d` is kept from frame to frame. With `judges`, it is found out afresh for the entries that are not culled.
-    """
-
-    def __init__(self, entries: list[Entry], projection: Any, is_3d: MutableMapping[Entry, bool], judges: bool) -> None:
-        self._entries = entries
+    def __init__(self, contents: Contents, projection: Any, appearances: Appearances) -> None:
+        self._entries = contents.tree.draw_list.entries
+        self._matrices = contents.matrices
         self._projection = projection
-        self._judges = judges
+        self._appearances = appearances
         self._unculled: list[tuple[Entry, Cause | None]] = []
         self._runs: list[Run] = []
         self._ends: list[tuple[Cause, GroupNode | None, int]] = []
-        self._is_3d = is_3d
 
     def note_unculled(self, entry: Entry, cause: Cause | None, find_host: Callable[[], Host]) -> None:
         """Call it while the entry's groups are set."""
         self._unculled.append((entry, cause))
-        if not entry.node.traits.is_flat and (self._judges or entry not in self._is_3d):
-            self._is_3d[entry] = self._looks_3d(find_host())
+        if not entry.node.traits.is_flat and entry not in self._appearances:
+            host = find_host()
+            around = host.read()
+            is_own_camera = has_own_camera(host.context, around.state.bindings.program)
+            is_3d = self._looks_3d(around) or (is_own_camera and around.state.drawing.tests_depth)
+            self._appearances[entry] = Appearance(is_3d, is_own_camera)
 
     def note_run(self, run: Run) -> None:
         self._runs.append(run)
@@ -79,21 +92,27 @@ class Obstacles:
     def worst_if_most_is_lost(self, lists: int, triangles: int) -> Obstacle | None:
         """Takes the whole batch's counts. A few small lists are not worth a word."""
         found = self._summed(only_3d=True)
-        flat = [size_of(entry) for entry, _ in self._unculled if not self._is_3d.get(entry)]
+        flat = [size_of(entry) for entry, _ in self._unculled if not self._is_3d(entry)]
         whole = _cost(lists - sum(size[0] for size in flat), triangles - sum(size[1] for size in flat))
         lost = sum(_cost(obstacle.lists, obstacle.triangles) for obstacle in found)
         return found[0] if lost > max(whole / 2, tuning.LEAST_COST_TO_WARN) else None
 
-    def _looks_3d(self, host: Host) -> bool:
-        around = host.read()
-        if _is_perspective(around.projection if self._projection is None else self._projection):
-            return True
-        return around.state.drawing.tests_depth and has_own_camera(host.context, host_program(host.context))
+    def _is_3d(self, entry: Entry) -> bool:
+        return entry in self._appearances and self._appearances[entry].is_3d
+
+    def _looks_3d(self, around: Surroundings) -> bool:
+        """A perspective, or else the depth test under another projection than pyglet's own for 2D."""
+        projection = around.projection if self._projection is None else self._projection
+        if projection is None:
+            return False
+        numbers = np.ravel(projection)  # the two that are read lie alike, whichever way round it is stored
+        is_for_pixels = _is_for_pixels(numbers, around.state.destination.viewport[2])
+        return bool(numbers[-1] == 0 or (around.state.drawing.tests_depth and not is_for_pixels))
 
     def _summed(self, only_3d: bool) -> list[Obstacle]:
         found: dict[tuple[Cause, str, str], Obstacle] = {}
         for entry, cause, effect, (lists, triangles) in self._held_back(only_3d):
-            key = cause, effect, _shader_name(entry.node) if "{shader}" in cause.cure else ""
+            key = cause, effect, _shader_name(entry.node) if "{" in cause.cure else ""
             obstacle = found.setdefault(key, Obstacle(cause, effect, entry))
             obstacle.lists += lists
             obstacle.triangles += triangles
@@ -102,16 +121,22 @@ class Obstacles:
 
     def _held_back(self, only_3d: bool) -> Iterator[tuple[Entry, Cause, str, tuple[int, int]]]:
         for entry, cause in self._unculled:
-            if self._is_3d.get(entry) or not only_3d:
-                yield entry, cause or _why_unbounded(entry), _ALWAYS_DRAWN, size_of(entry)
+            if self._is_3d(entry) or not only_3d:
+                cause = cause or _why_unbounded(entry)
+                if cause == causes.UNKNOWN_SHADER and self._appearances[entry].has_own_camera:
+                    cause = cause._replace(cure=f"{cause.cure}. {causes.OWN_CAMERA.cure}")
+                yield entry, cause, _ALWAYS_DRAWN, size_of(entry)
         for run in self._runs:
             cause = run.first.verdict.cause
-            is_3d = _is_perspective(run.first.around.projection if self._projection is None else self._projection)
+            is_3d = self._looks_3d(run.first.around)
             for position in np.concatenate([piece.positions for piece in run.pieces]).tolist():
                 entry = self._entries[position]
                 assert entry.tracker is not None
                 if cause and (is_3d or not only_3d):
-                    yield entry, cause, _KEPT_IN_ORDER, size_of(entry)
+                    is_model = cause == causes.BLENDED and entry.node.traits.is_model
+                    yield entry, causes.BLENDED_MODELS if is_model else cause, _KEPT_IN_ORDER, size_of(entry)
+                elif self._matrices.values[entry.number, :, 3].tolist() != [0, 0, 0, 1]:
+                    yield entry, causes.NOT_AFFINE, _ALWAYS_DRAWN, size_of(entry)
                 elif sizes := [region.size for region in entry.tracker.regions.values() if region.box is None]:
                     yield entry, causes.NO_POSITIONS, _ALWAYS_DRAWN, (len(sizes), sum(sizes) // 3)
 
@@ -132,9 +157,9 @@ def _cost(lists: int, triangles: int) -> int:
     return lists * tuning.CALL_COST + triangles
 
 
-def _is_perspective(projection: Any) -> bool:
-    """Its last number is 0, whichever way round it is stored."""
-    return projection is not None and bool(np.ravel(projection)[-1] == 0)
+def _is_for_pixels(projection: Floats, viewport_width: int) -> bool:
+    """Whether a unit is one pixel across, or up to three on a dense screen."""
+    return bool(0.99 < abs(projection[0]) * viewport_width / 2 < 3.01)
 
 
 def _why_unbounded(entry: Entry) -> Cause:
@@ -150,14 +175,28 @@ def _why_unbounded(entry: Entry) -> Cause:
 
 def _shader_name(node: GroupNode) -> str:
     """What the game would pass to `trust`: its own class of groups, or else the program."""
-    kind = type(node.group)
-    return "program" if kind.__module__.startswith("pyglet.") else kind.__name__
+    return type(node.group).__name__ if _is_the_games(node) else "program"
+
+
+def _is_the_games(node: GroupNode) -> bool:
+    return not type(node.group).__module__.startswith("pyglet.")
+
+
+def _trust_arguments(node: GroupNode) -> str:
+    """They name the attribute that looks most like the position, unless `trust` finds it by itself."""
+    names = [name for entry in node.entries if entry.domain for name in entry.domain.attribute_meta]
+    if not names or not set(names).isdisjoint(Trust().positions):
+        return _shader_name(node)
+    guess = next((name for part in ("pos", "vert") for name in names if part in name.lower()), names[0])
+    return f"{_shader_name(node)}, {guess!r}"
 
 
 def _sentences(text: str, cause: Cause, node: GroupNode | None) -> str:
-    example = f" (see {type(node.group).__name__})" if node else ""
-    cure = cause.cure.replace("{shader}", _shader_name(node) if node else "group")
-    return f"{text}{example}. {cure}".rstrip()
+    if node is None:
+        return f"{text}. {cause.cure}".rstrip()
+    example = next(filter(_is_the_games, node.lineage()), node)
+    cure = cause.cure.format(shader=_shader_name(node), trusted=_trust_arguments(node))
+    return f"{text} (for example in a {type(example.group).__name__}). {cure}".rstrip()
 
 
 def _counted(count: int, noun: str) -> str:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import tuning
-from ...spatial.arrays import run_starts
 from ...spatial.types import Integers
+from ..host import Surroundings
 from . import causes
 from .causes import Cause
 from .draw_list import Columns, Step
 from .entries import Chain
-from .surroundings import Surroundings, Treatment, Verdict
+from .verdicts import Treatment, Verdict
 
 
 class Piece(NamedTuple):
@@ -41,7 +41,9 @@ def cut_into_pieces(
         return Piece(own, verdict, base, around, bool(columns.needs_base[own].any()), shared)
 
     may_mix_orders = np.array([each.treatment == Treatment.OPAQUE and not each.later_wins_ties for each in verdicts])
-    starts = run_starts(np.where(may_mix_orders[codes], 0, orders) ^ codes).tolist()
+    begins_piece = np.ones(len(codes), bool)
+    begins_piece[1:] = (codes[1:] != codes[:-1]) | ((orders[1:] != orders[:-1]) & ~may_mix_orders[codes[1:]])
+    starts = begins_piece.nonzero()[0].tolist()
     if len(starts) > max(tuning.FEW_RUNS, len(positions) // tuning.SHORTEST_RUN):
         return [piece(0, len(positions), _most_careful([verdicts[code] for code in set(codes.tolist())]))]
     return [piece(start, end, verdicts[codes[start]]) for start, end in pairwise([*starts, len(positions)])]

@@ -1,5 +1,6 @@
 """Follows a batch's groups and domains, and keeps its draw list in step. An edit costs what it changes."""
 
+from collections import deque
 from collections.abc import Iterable
 from itertools import count
 from typing import Any, Protocol
@@ -38,7 +39,7 @@ class GroupTree:
         self._serials = count(1)
         self._numbers = count()
         self._free_numbers: list[int] = []
-        self._new_domains: list[tuple[GroupNode, Any, int, Tracker | None]] = []
+        self._new_domains: deque[tuple[GroupNode, Any, int, Tracker | None]] = deque()
         self._irregular: set[GroupNode] = set()  # those that sort or show themselves by code of their own
         self._may_be_empty: set[Entry] = set()
         self._on_retrial: list[GroupNode] = []
@@ -48,15 +49,15 @@ class GroupTree:
             self._promises.add(shader, trust)
             self.is_dirty = self._needs_rebuild = True
             return
-        node = self._nodes.get(shader)
-        self._promises.add(node.group if node else shader, trust)  # of equal groups, the batch keeps the first
-        if node:
+        self._promises.add(shader, trust)
+        if node := self._nodes.get(shader):
+            self._promises.add_for_kept(node.group, trust)
             self.assignments.other.add(id(node.group))
 
     def invalidate(self) -> None:
         self.is_dirty = True
-        self._needs_rebuild |= not self.assignments.explains_invalidate
-        self.assignments.explains_invalidate = False
+        self._needs_rebuild |= not self.assignments.expects_invalidate
+        self.assignments.expects_invalidate = False
 
     def note_domain(self, group: Any, domain: Any, mode: int, tracker: Tracker | None) -> None:
         self._new_domains.append((self._node_of(group), domain, mode, tracker))
@@ -66,28 +67,27 @@ class GroupTree:
         self._may_be_empty.add(self.entry_of[domain])
 
     def add_new_domains(self) -> None:
-        new = self._new_domains
-        self._new_domains = []
-        for node, domain, mode, tracker in new:
+        while self._new_domains:
+            node, domain, mode, tracker = self._new_domains.popleft()
             self.entry_of[domain] = self._add_entry(node, domain, mode, tracker)
             self._may_be_empty.add(self.entry_of[domain])
             for each in node.lineage()[::-1]:
                 if each is node or not (each.entries or each.traits.is_stock):
-                    self.settle(each)
+                    self.refresh(each)
 
     def catch_up(self) -> None:
         if self.is_dirty:
-            self.is_dirty = False
             if self._needs_rebuild or self._irregular or self.assignments.has_reordered:
                 self._rebuild()
             while self.assignments.visible:
                 self._show_or_hide(self._nodes_by_id[self.assignments.visible.pop()])
             self._prune()
+            self.is_dirty = False
         while self._on_retrial:
             node = self._on_retrial.pop()
             if id(node.group) in self._nodes_by_id:
                 node.leaks = False
-                self.settle(node)
+                self.refresh(node)
 
     def take_assigned(self) -> list[GroupNode]:
         """The groups that have had an attribute assigned. What follows from their traits is brought up to date."""
@@ -97,10 +97,10 @@ class GroupTree:
         return nodes
 
     def take_new_matrices(self) -> list[Any]:
-        """The groups that have been assigned a `matrix`."""
+        """The groups that have been assigned a `matrix`. For one that had none, it counts as any other attribute."""
         nodes = [self._nodes_by_id[group_id] for group_id in self.assignments.matrix]
         self.assignments.matrix.clear()
-        self._retake_traits(node for node in nodes if not node.traits.has_matrix)
+        self.assignments.other.update(id(node.group) for node in nodes if not node.traits.has_matrix)
         return [node.group for node in nodes]
 
     def _retake_traits(self, nodes: Iterable[GroupNode]) -> None:
@@ -109,18 +109,18 @@ class GroupTree:
             if traits != node.traits:
                 node.traits = traits
                 for below in node.subtree():
-                    self.settle(below)
+                    self.refresh(below)
 
     def pin_leaking(self, nodes: Iterable[GroupNode]) -> None:
         """Each gets one retrial, since a group that switches something on for good leaks in its first frame only."""
         for node in nodes:
             node.leaks = True
-            self.settle(node)
+            self.refresh(node)
             if not node.has_had_retrial:
                 node.has_had_retrial = True
                 self._on_retrial.append(node)
 
-    def settle(self, node: GroupNode) -> None:
+    def refresh(self, node: GroupNode) -> None:
         """Works out afresh all that follows from the node's traits and domains."""
         self._keep_bare_entry(node)
         lineage = [each.traits for each in node.lineage()]
@@ -149,7 +149,7 @@ class GroupTree:
         if parent:
             parent.children[node] = None
         self._give_key(node)
-        node.is_shown = bool(group.visible) and (parent is None or parent.is_shown)
+        node.is_shown = _is_to_be_shown(node)
         return node
 
     def _give_key(self, node: GroupNode) -> None:
@@ -177,13 +177,14 @@ class GroupTree:
             self._remove_entry(node.entries[0])
 
     def _pin(self, node: GroupNode, pins_itself: bool) -> GroupNode | None:
-        """Returns the highest group that this pins or frees, of those that appear in chains."""
+        """Returns the highest group that this pins or frees, of the game's own."""
         change = pins_itself - node.pins_itself
         node.pins_itself = pins_itself
         flipped = None
         for each in node.lineage() if change else ():
+            was_pinned = each.pins > 0
             each.pins += change
-            if each.pins == max(change, 0) and not each.traits.is_inert:
+            if was_pinned != (each.pins > 0) and not each.traits.is_stock:
                 flipped = each
         return flipped
 
@@ -191,8 +192,13 @@ class GroupTree:
         if not node.entries:
             return
         lineage = node.lineage()[::-1]
-        base = tuple(each for each in lineage if each.pins and not each.traits.is_inert)
-        chain = tuple(each for each in lineage if not each.pins and not each.traits.is_inert)
+        active = [each for each in lineage if not each.traits.is_inert]
+        # pyglet's own groups can be set again at any time, so the base ends with the last of the game's that is pinned.
+        depth = max(
+            (depth for depth, each in enumerate(active, 1) if each.pins and not each.traits.is_stock), default=0
+        )
+        base = tuple(active[:depth])
+        chain = tuple(active[depth:])
         orders = [each.group.order for each in lineage]
         while orders and not orders[-1]:
             orders.pop()
@@ -206,7 +212,7 @@ class GroupTree:
                 self.draw_list.put(entry)
 
     def _show_or_hide(self, node: GroupNode) -> None:
-        is_shown = bool(node.group.visible) and (node.parent is None or node.parent.is_shown)
+        is_shown = _is_to_be_shown(node)
         if is_shown != node.is_shown:
             node.is_shown = is_shown
             for entry in node.entries:
@@ -228,7 +234,7 @@ class GroupTree:
 
     def _drop_if_unused(self, node: GroupNode) -> None:
         if node.children or any(entry.domain for entry in node.entries):
-            self.settle(node)
+            self.refresh(node)
             return
         for entry in list(node.entries):
             self._remove_entry(entry)
@@ -255,9 +261,9 @@ class GroupTree:
         return self._batch.group_children.get(parent.group, []) if parent else self._batch.top_groups
 
     def _rebuild(self) -> None:
-        self._needs_rebuild = self.assignments.has_reordered = False
-        self.draw_list.clear()
+        self._needs_rebuild = True  # until it is done: the groups' own code may raise
         nodes = self._sorted_below(None)
+        self.draw_list.clear()
         for node in nodes:
             self._give_key(node)
             node.traits = self._promises.traits_of(node.group)
@@ -265,11 +271,16 @@ class GroupTree:
             for entry in node.entries:
                 entry.key = (*node.key, 0, next(self._serials))
         for node in nodes:
-            node.is_shown = bool(node.group.visible) and (node.parent is None or node.parent.is_shown)
-            self.settle(node)
+            node.is_shown = _is_to_be_shown(node)
+            self.refresh(node)
+        self._needs_rebuild = self.assignments.has_reordered = False
 
     def _sorted_below(self, parent: GroupNode | None) -> list[GroupNode]:
         siblings = self._siblings_below(parent)
         siblings.sort()
         nodes = (self._nodes_by_id[id(group)] for group in siblings)
         return [each for node in nodes for each in (node, *self._sorted_below(node))]
+
+
+def _is_to_be_shown(node: GroupNode) -> bool:
+    return bool(node.group.visible) and (node.parent is None or node.parent.is_shown)

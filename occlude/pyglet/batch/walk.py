@@ -10,6 +10,7 @@ from functools import cached_property
 from weakref import WeakKeyDictionary, WeakSet
 
 from ... import tuning
+from ..host import Host, Surroundings
 from . import causes
 from .causes import Cause
 from .contents import Contents
@@ -19,7 +20,7 @@ from .draw_list import Step
 from .entries import Chain, Entry, GroupNode
 from .obstacles import Obstacles, size_of
 from .pieces import Piece, Run, cut_into_pieces
-from .surroundings import Host, Surroundings, Treatment, verdict_on
+from .verdicts import Treatment, verdict_on
 
 
 class Barriers:
@@ -52,7 +53,7 @@ class Walk:
         self._entries = self._draw_list.entries
         self._cursor = Cursor()
         self._run: Run | None = None
-        self._around: Surroundings | None = None  # None once the game's code has run
+        self._around: Surroundings | None = None  # None once a group has been set or unset
         columns = self._draw_list.columns
         worth_passing = max(tuning.FEW_INTERRUPTIONS, columns.cullable_count // tuning.DOMAINS_PER_INTERRUPTION)
         self._looks_ahead = columns.interruptions <= worth_passing
@@ -113,13 +114,15 @@ class Walk:
             ordered.pop(node, None)
         elif self._run:
             ordered[node] = cause
-            # The run's groups could undo what this one has set.
-            self._back_out(run.first.base if run.needs_base else chain[:-1] if self._cursor.is_in(node) else chain)
+            if run.needs_base:
+                self._move_in_trap(run.first.base)
+            elif self._cursor.is_in(node):  # the run's groups could undo what this one has set
+                self._move_in_trap(chain[:-1])
             self._draw_run(cause, node)
             self._move_to(chain)
 
-    def _back_out(self, chain: Chain) -> None:
-        """A Batch does not unset these groups here, so whatever their code would draw or clear must not happen."""
+    def _move_in_trap(self, chain: Chain) -> None:
+        """For a move that a Batch does not make, so that what the groups would draw or clear does not happen."""
         with trapped(self._host.context) as trap:
             while node := self._cursor.next_towards(chain):
                 self._cursor.cross_in_trap(node, trap)
@@ -128,10 +131,10 @@ class Walk:
     def _objection_to_entering(self, run: Run, entry: Entry) -> Cause | None:
         if not self._looks_ahead:
             return causes.MANY_FIXED
-        is_lone_group = entry.base == (*run.first.base, entry.node) and not entry.node.children
-        if run.needs_base and entry.base != run.first.base and not is_lone_group:
-            return causes.UNKNOWN_PARENT
-        return None
+        # Under a pinned parent, the entry's groups could undo what the parent has set for the run.
+        is_lone_group = not entry.base or (entry.base[-1] is entry.node and not entry.node.children)
+        is_below_pinned = run.first.base or any(not node.traits.is_stock for node in entry.base[:-1])
+        return causes.UNKNOWN_PARENT if run.needs_base and (is_below_pinned or not is_lone_group) else None
 
     def _gather(self, step: Step) -> bool:
         """Adds a stretch to the run. Returns False, having done nothing with it, if the steps have changed."""
@@ -179,30 +182,26 @@ class Walk:
         while node := cursor.next_towards(chain):
             if self._run and node in self._barriers.drawing:
                 self._draw_run(causes.DRAWS, node)
-            if node.traits.is_stock:
-                cursor.cross(node)
-                continue
-            if self._run:
+            if self._run and not node.traits.is_stock:
                 self._cross_in_trap(node)
             else:
                 cursor.cross(node)
             self._around = None
 
     def _cross_in_trap(self, node: GroupNode) -> None:
-        """If the group's code touches the picture after all, the run is drawn outside it, and it runs again."""
+        """If the group's code touches the picture after all, the run is drawn outside the group."""
         cursor = self._cursor
+        outside = cursor.chain[:-1] if cursor.is_in(node) else cursor.chain
         is_leaving = cursor.is_in(node)
         with trapped(self._host.context) as trap:
             if not cursor.cross_in_trap(node, trap):
                 return
-            if not is_leaving:
-                cursor.cross_in_trap(node, trap)
         self._barriers.drawing.add(node)
-        self._around = None
+        self._move_in_trap(outside)
         self._draw_run(causes.DRAWS, node)
-        cursor.cross(node)
         if is_leaving:
-            cursor.cross(node)
+            self._move_in_trap((*outside, node))
+        cursor.cross(node)  # now for real
 
     def _draw_run(self, cause: Cause | None = None, culprit: GroupNode | None = None) -> None:
         """`cause` is why it cannot wait for the lists that follow."""
@@ -212,7 +211,8 @@ class Walk:
         self._run = None
         if cause:
             self._obstacles.note_end_of_run(cause, culprit, int(run.pieces[-1].positions[-1]))
-        now = self._surroundings()
+        self._contents.follow_matrices()  # a parent may have assigned some
+        now = self._host.read()
         self._host.change(now, run.first.around)
         try:
             with self._assignments_muted():

@@ -12,8 +12,9 @@ from pyglet.math import Mat4
 
 from ...frame import FramePipeline
 from ...gl.context import Context
+from ...spatial.bvh import TRIANGLES
 from ...stats import FrameStats
-from ..batch.surroundings import Host
+from ..host import Host
 from .gizmos import Gizmos
 from .overlay import Card, Overlay
 
@@ -66,7 +67,7 @@ class DebugPanel:
             if self.mode >= Mode.BOXES and pipelines:
                 self._draw_boxes(pipelines)
             self._overlay.draw(stats, frame_ms, ring_size, legend=self.mode >= Mode.BOXES)
-            self._hint.draw(_HINTS[self.mode], 0, self._window.height, (0, 1))
+            self._hint.draw(_HINTS[self.mode], self._window.width, self._window.height, (1, 1))
 
     def release(self) -> None:
         if self._gizmos:
@@ -112,7 +113,10 @@ class DebugPanel:
 
 
 def _of_main_view(pipelines: Sequence[FramePipeline]) -> list[FramePipeline]:
-    """Those that drew through the same camera as the last one with a perspective, which a shadow map often lacks."""
+    """Those that drew through the camera with the most triangles. One with a perspective goes before a shadow map's."""
     views = {pipeline: pipeline.view for pipeline in pipelines if pipeline.view}
-    main = max(reversed(views.values()), key=lambda view: view.lens.perspective, default=None)
+    largest = max(
+        views, key=lambda each: (views[each].lens.perspective, each.objects.bvh.total(TRIANGLES)), default=None
+    )
+    main = largest and views[largest]
     return [pipeline for pipeline, view in views.items() if main and (view.matrix == main.matrix).all()]

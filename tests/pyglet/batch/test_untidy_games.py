@@ -391,3 +391,102 @@ def test_a_blended_group_that_clears_afterwards_clears_once(twins):
     twins.cube((4, 0, 0), color=BLUE, group=Group(2))
     twins.frame()
     assert not twins.red
+
+
+def test_a_model_matrix_under_another_name_is_not_culled_by_guess(twins):
+    class Thing(ShaderGroup):
+        def set_state(self):
+            self.program.use()
+            self.program["model"] = at(0, 0, -30)
+
+    twins.culled.trust(Thing)
+    twins.chunk((0, 0, 30), group=Thing(twins.program))
+    twins.settle()
+    assert twins.red
+    assert "named matrix" in twins.culled.explain()
+
+
+def test_a_parent_that_assigns_its_models_matrices(twins):
+    class Rig(Group):
+        x = 0
+
+        def set_state(self):
+            for cube in cubes:
+                cube.matrix = at(Rig.x, 0, 0)
+
+    cubes = twins.cube(group=Rig())
+    culled = []
+    for x in (0, 60):
+        Rig.x = x
+        gl.glEnable(gl.GL_DEPTH_TEST)
+        twins.culled.draw()
+        culled.append(twins.culled.stats.objects_culled)
+    assert culled == [0, 1]
+
+
+def test_a_list_that_is_made_during_a_draw_can_be_deleted(twins):
+    class Maker(Group):
+        def set_state(self):
+            if not made:
+                made.extend(twins.chunk(group=group))
+
+    made, group = [], ShaderGroup(twins.program, parent=Maker())
+    twins.culled.trust(twins.program)
+    twins.chunk((3, 0, 0), color=BLUE, group=group)
+    gl.glEnable(gl.GL_DEPTH_TEST)
+    twins.culled.draw()
+    for chunk in made:
+        chunk.delete()
+    twins.frame()
+    assert not twins.red
+
+
+def test_a_group_that_clears_on_the_way_in_and_out(twins):
+    class Sky(Group):
+        def set_state(self):
+            gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+
+        def unset_state(self):
+            gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
+
+    twins.cube(group=Sky())
+    twins.cube((3, 0, 0), color=BLUE, group=Group(1))
+    twins.frame()
+    assert twins.red
+
+
+def test_an_error_in_a_group_reaches_the_game_and_does_no_lasting_harm(twins):
+    class Faulty(Group):
+        faults = ("set", "sort")
+
+        def set_state(self):
+            self.fail_once("set")
+
+        def __lt__(self, other):
+            self.fail_once("sort")
+            return super().__lt__(other)
+
+        def fail_once(self, where):
+            if where in Faulty.faults:
+                Faulty.faults = set(Faulty.faults) - {where}
+                raise RuntimeError(where)
+
+    twins.cube()
+    twins.cube((3, 0, 0), group=Faulty(1))
+    gl.glEnable(gl.GL_DEPTH_TEST)
+    for where in ("sort", "set"):
+        with pytest.raises(RuntimeError, match=where):
+            twins.culled.draw()
+    twins.frame()
+    assert twins.red
+
+
+def test_an_isometric_game_is_told_all_that_it_needs(twins):
+    source = VERTEX.replace("position", "aPos").replace("window.view", "view")
+    source = source.replace("uniform mat4 model;", "uniform mat4 model, view;")
+    program = ShaderProgram(Shader(source, "vertex"), Shader(FRAGMENT, "fragment"))
+    twins.window.projection = Mat4.orthogonal_projection(-9, 9, -9, 9, 0, 99)
+    for _ in range(30):
+        twins.both(lambda batch: program.vertex_list(3, gl.GL_TRIANGLES, batch, aPos="f", color="f"))
+    with pytest.warns(UserWarning, match=r"trust\(program, 'aPos'\).*draw\(view, projection\)"):
+        twins.frame()

@@ -39,7 +39,7 @@ class Timed(NamedTuple):
         return Frame.of(total, epoch, self.start, self.start + self.drawing_ms / 1e3)
 
 
-class Turns:
+class Stretches:
     """The first stretch is culled, and is not kept: shaders compile in it."""
 
     def __init__(self) -> None:

@@ -1,12 +1,16 @@
-"""What a group inherits: GL's state and the window's camera. And how far a draw in it may be culled."""
+"""What a pyglet game's draws inherit: GL's state and the window's camera."""
 
-from enum import IntEnum
 from typing import Any, NamedTuple
 
-from ...gl.context import Context
-from ...gl.host_state import DrawState, HostState, change_host_state, read_host_state
-from . import causes
-from .causes import Cause
+import pyglet
+
+from ..gl.context import Context
+from ..gl.host_state import HostState, change_host_state, read_host_state
+
+
+def current_window() -> Any:
+    """The window whose context is current, or None."""
+    return next((window for window in pyglet.app.windows if window.context is pyglet.gl.current_context), None)
 
 
 class Surroundings(NamedTuple):
@@ -25,7 +29,9 @@ class Surroundings(NamedTuple):
         )
 
     def is_like(self, other: "Surroundings") -> bool:
-        return self.state.drawing == other.state.drawing and self.aims_like(other)
+        """Programs and textures aside, which groups seldom put back."""
+        samples_alike = self.state.bindings.sampler == other.state.bindings.sampler
+        return self.state.drawing == other.state.drawing and samples_alike and self.aims_like(other)
 
 
 class Host(NamedTuple):
@@ -44,35 +50,6 @@ class Host(NamedTuple):
             self.window.view = new.view
         if not _equal(old.projection, new.projection):
             self.window.projection = new.projection
-
-
-class Treatment(IntEnum):
-    """How far a draw may be culled, from least to most."""
-
-    ALWAYS = 0  # it is always drawn
-    IN_ORDER = 1  # it may be left out, but not moved
-    OPAQUE = 2  # it may be left out or moved
-
-
-class Verdict(NamedTuple):
-    """How a draw may be culled, and what its depth test does."""
-
-    treatment: Treatment
-    cause: Cause | None = None  # why it is not opaque
-    tests_greater: bool = False
-    later_wins_ties: bool = False
-
-
-def verdict_on(drawing: DrawState, promised_opaque: bool) -> Verdict:
-    # A list that fails the depth test may still write stencil.
-    if why := drawing.why_untestable or (drawing.tests_stencil and "the stencil test is on"):
-        return Verdict(Treatment.ALWAYS, causes.untestable(why))
-    cause = (
-        causes.MASKED if not drawing.writes_all else causes.BLENDED if drawing.blends and not promised_opaque else None
-    )
-    return Verdict(
-        Treatment.IN_ORDER if cause else Treatment.OPAQUE, cause, drawing.tests_greater, drawing.later_wins_ties
-    )
 
 
 def _equal(matrix: Any, other: Any) -> bool:
