@@ -6,7 +6,9 @@ costs.py      the cost where culling cannot pay
 pacing.py     frames left in flight, offscreen and in a window
 embedding.py  CulledBatch and callables
 untidy.py     CulledBatch in untidy games, and under edits
-dynamic.py    edits, and a million objects
+edits.py      what each kind of edit adds to a frame
+streaming.py  hitches and memory in an endless world
+large.py      a million objects
 startup.py    from the import to the first frame
 loading.py    large glTF files
 overheads.py  the recorder and the viewer's overlay
@@ -17,7 +19,19 @@ import sys
 
 from .bench import parser_for
 
-SUITE = ["scenes", "costs", "pacing", "embedding", "untidy", "dynamic", "startup", "loading", "overheads"]
+SUITE = [
+    "scenes",
+    "costs",
+    "pacing",
+    "embedding",
+    "untidy",
+    "edits",
+    "streaming",
+    "large",
+    "startup",
+    "loading",
+    "overheads",
+]
 TAKE_OPTIONS = ("scenes", "costs")
 
 

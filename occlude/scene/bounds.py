@@ -1,5 +1,6 @@
 """The world bounds of a node. They follow from that node, its ancestors and what is below it, and from no other."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,7 +15,7 @@ def bounds_below(tree: TransformTree, row: int) -> tuple[Vector, Vector]:
     if not tree.is_shown(row):
         return _corners([])
     if row not in tree.children and row not in tree.crowds and len(slots := tree.slots_of(row)) == 1:
-        return _of_one_object(tree, row, int(slots[0]))
+        return _of_one_object(tree, row, slots.item(0))
     if not tree.has_edits:
         bvh = tree.objects.bvh
         return _corners([bvh.boxes[bvh.occupied(tree.slots_below(row))]])
@@ -42,18 +43,16 @@ def _boxes_below(tree: TransformTree, top: int) -> Iterator[Boxes]:
 
 def _of_one_object(tree: TransformTree, row: int, slot: int) -> tuple[Vector, Vector]:
     """For a single box, plain Python is several times faster than numpy."""
-    box = tree.box[row].tolist()
-    if box[0] != box[0]:  # NaN
-        box = tree.objects.mesh_box(slot).tolist()
-    margin = float(tree.margin[row])
-    x_axis, y_axis, z_axis, origin = tree.world_of(row).tolist()
-    x, y, z = (box[3] - box[0]) / 2, (box[4] - box[1]) / 2, (box[5] - box[2]) / 2
-    width, height, depth = box[3] - x + margin, box[4] - y + margin, box[5] - z + margin  # halves
+    box = tree.objects.mesh_box(slot) if math.isnan(tree.box.item(row, 0)) else tree.box[row]
+    left, bottom, back, right, top, front = box.tolist()  # the first three are negated
+    x, y, z = (right - left) / 2, (top - bottom) / 2, (front - back) / 2
+    margin = tree.margin.item(row)
+    half_x, half_y, half_z = right - x + margin, top - y + margin, front - z + margin
     low = []
     high = []
-    for axis in range(3):
-        centre = x * x_axis[axis] + y * y_axis[axis] + z * z_axis[axis] + origin[axis]
-        extent = width * abs(x_axis[axis]) + height * abs(y_axis[axis]) + depth * abs(z_axis[axis])
+    for a, b, c, origin in tree.world_of(row).T[:3].tolist():
+        centre = x * a + y * b + z * c + origin
+        extent = half_x * abs(a) + half_y * abs(b) + half_z * abs(c)
         low.append(centre - extent)
         high.append(centre + extent)
     return np.array(low), np.array(high)

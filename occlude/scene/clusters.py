@@ -2,11 +2,12 @@
 
 import copy
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from .. import tuning
-from ..spatial import sah
+from ..spatial.triangles import cluster_triangles
 from ..spatial.types import Box, Integers, Matrices
 from .mesh import Mesh
 
@@ -30,10 +31,8 @@ def may_split(mesh: Mesh) -> bool:
 def parts_of(mesh: Mesh, worlds: Matrices, other_objects: int) -> tuple[Mesh, ...]:
     """What to draw in place of `mesh` at each of these world matrices."""
     triangles = mesh.triangle_count
-    size = tuning.FINEST_CLUSTER
-    while other_objects + len(worlds) * triangles / size > tuning.OBJECTS_AT_FINEST * size / tuning.FINEST_CLUSTER:
-        size *= 4
-    if triangles < 2 * size or not len(worlds):
+    size = _cluster_size(len(worlds) * triangles, other_objects)
+    if triangles < tuning.FEWEST_CLUSTERS * size or not len(worlds):
         return (mesh,)
     if (
         triangles < tuning.ALWAYS_SPLIT_TRIANGLES
@@ -45,8 +44,20 @@ def parts_of(mesh: Mesh, worlds: Matrices, other_objects: int) -> tuple[Mesh, ..
     return mesh.clusters[size]
 
 
+def _cluster_size(triangles: int, other_objects: int) -> int:
+    """The more objects a node or its scene has, the larger its clusters are."""
+    scale = 1
+    while True:
+        own_objects = triangles / (scale * tuning.FINEST_CLUSTER)
+        budget = scale * tuning.OBJECTS_AT_FINEST
+        if own_objects <= budget and own_objects + other_objects <= scale * budget:
+            return scale * tuning.FINEST_CLUSTER
+        scale *= 2
+
+
 def _split(mesh: Mesh, size: int) -> tuple[Mesh, ...]:
-    triangles, starts, cluster_boxes = sah.cluster_triangles(mesh.positions, mesh.indices, size)
+    triangles, starts, cluster_boxes = cluster_triangles(mesh.positions, mesh.indices, size)
     whole = copy.copy(mesh)  # it lists no clusters, so that no cycle keeps a dropped mesh in memory
     whole.clusters = {}
-    return tuple(map(partial(Cluster, whole), np.split(triangles, starts[1:]), cluster_boxes))
+    indices = (triangles[start:end] for start, end in pairwise([*starts.tolist(), None]))
+    return tuple(map(partial(Cluster, whole), indices, cluster_boxes))

@@ -44,7 +44,8 @@ class Mesh:
         self.clusters: dict[int, tuple[Mesh, ...]] = {}  # for the library, by their size
         is_used = np.zeros(count, bool)
         is_used[self.indices] = True
-        used = self.positions.T.compress(is_used, axis=1)  # numpy is several times faster along the long axis
+        used = self.positions if is_used.all() else self.positions[is_used]
+        used = np.ascontiguousarray(used.T)  # numpy is several times faster along the long axis
         self.box = frozen(boxes.from_corners(used.min(axis=1), used.max(axis=1)).astype(np.float64))
 
     @property

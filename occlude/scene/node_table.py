@@ -65,7 +65,7 @@ class NodeTable(TransformTree):
         """Those of its objects, without their translations."""
         turn = self.world_of(row)[:3, :3]
         crowd = self.crowds.get(row)
-        return crowd.transforms[crowd.places, :3] @ turn if crowd else turn[None]
+        return crowd.transforms.take(crowd.places, axis=0)[:, :3] @ turn if crowd else turn[None]
 
     def set_content(self, row: int, content: Content, resized: bool = False) -> None:
         old = self.contents[row]

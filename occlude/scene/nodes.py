@@ -98,7 +98,7 @@ class Node:
     @property
     @locked
     def world_transform(self) -> Matrix:
-        return frozen(self._table.world_of(self._row))
+        return frozen(self._table.world_of(self._row).copy())
 
     @property
     @locked

@@ -109,7 +109,7 @@ class ObjectTable:
         return self._mesh_sizes[mesh_ids, 0]
 
     def mesh_box(self, slot: int) -> Box:
-        return self._mesh_boxes[self.mesh[slot]]
+        return self._mesh_boxes[self.mesh.item(slot)]
 
     def mesh_boxes(self, slots: Slots) -> Boxes:
         return self._mesh_boxes.take(self.mesh[slots], axis=0)

@@ -161,15 +161,15 @@ class TransformTree:
 
     def is_shown(self, row: int) -> bool:
         """Like `shown`, but up to date without an `update`."""
-        while row and self.visible[row]:
-            row = self.parent[row]
+        while row and self.visible.item(row):
+            row = self.parent.item(row)
         return not row
 
     def world_of(self, row: int) -> Matrix:
-        """Up to date without the cost of an `update`."""
-        world = self.local[row].copy()
-        while row := self.parent[row]:
-            world = world @ self.local[row]
+        """Up to date without the cost of an `update`. It may be a view of `local`."""
+        world = self.local[row]
+        while row := self.parent.item(row):
+            world = world.dot(self.local[row])
         return world
 
     @contextmanager

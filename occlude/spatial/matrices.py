@@ -16,6 +16,8 @@ _TRANSPOSED = "{} looks transposed: occlude takes row-vector matrices, with the 
 
 def as_rows(value: Any) -> Any:
     """PyGLM stores a matrix as pyglet and pyrr do, but shows it to numpy transposed. Lists of them are taken too."""
+    if isinstance(value, np.ndarray):
+        return value
     if isinstance(value, list | tuple):
         return [as_rows(each) for each in value] if any(map(_is_glm_type, set(map(type, value)))) else value
     return as_rows(value.to_list()) if _is_glm_type(type(value)) else value

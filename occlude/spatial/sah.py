@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import joined_columns, ranges, run_starts
-from .boxes import from_corners
-from .types import Boxes, Floats, Integers, Points
+from .types import Boxes, Floats, Integers
 
 SPLITS_PER_LEVEL = 2
 WIDTH = 2**SPLITS_PER_LEVEL
@@ -63,16 +62,6 @@ def partition(boxes: Boxes, largest: int) -> list[Integers]:
             break
         level = _bisect(grid, order, level, balanced=depth > 2 * len(boxes).bit_length(), keep=largest)
     return np.split(order, level.starts[1:])
-
-
-def cluster_triangles(points: Points, triangles: Integers, largest: int) -> tuple[Integers, Integers, Boxes]:
-    """The (n, 3) indices sorted into compact clusters, with where each cluster starts and its box."""
-    a, b, c = points[triangles.T]
-    boxes = from_corners(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)).astype(float)
-    clusters = [np.sort(cluster) for cluster in partition(boxes, largest)]
-    order = np.concatenate(clusters)
-    starts = np.cumsum([0, *map(len, clusters[:-1])])
-    return triangles[order], starts, np.maximum.reduceat(boxes[order], starts)
 
 
 def _quantised(boxes: Boxes) -> Integers:

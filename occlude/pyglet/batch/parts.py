@@ -4,7 +4,8 @@ import numpy as np
 from pyglet.graphics.vertexbuffer import BufferObject
 
 from ... import tuning
-from ...spatial import boxes, sah
+from ...spatial import boxes
+from ...spatial.triangles import cluster_triangles
 from ...spatial.types import Boxes, Integers, Points
 
 
@@ -13,7 +14,7 @@ class Parts:
 
     def __init__(self, points: Points, indices: Integers) -> None:
         largest = max(tuning.FINEST_CLUSTER, len(indices) // 3 // tuning.MOST_PARTS_OF_A_LIST)
-        triangles, starts, part_boxes = sah.cluster_triangles(points, indices.reshape(-1, 3), largest)
+        triangles, starts, part_boxes = cluster_triangles(points, indices.reshape(-1, 3), largest)
         self._indices = np.ascontiguousarray(triangles.ravel(), np.uint32)
         self._starts = 3 * starts
         sizes = np.diff(self._starts, append=len(indices))
