@@ -60,7 +60,7 @@ def one_pass(bench: Bench, work: Workload, scene: occlude.Scene, engine: str, de
 
 def spike(times: np.ndarray) -> float:
     """The most that a frame takes over the median of the ten around it."""
-    around = ([*times[frame - 5 : frame], *times[frame + 1 : frame + 6]] for frame in range(WARM_UP, FRAMES))
+    around = ([*times[frame - 5 : frame], *times[frame + 1 : frame + 6]] for frame in range(WARM_UP, len(times)))
     return float((times[WARM_UP:] / list(map(np.median, around))).max())
 
 

@@ -1,6 +1,7 @@
 """Walks through an endless voxel world for 5,000 frames, with one chunk in and one out in each.
 
-It prints the slowest frames over the median, and the process's memory as the walk goes on.
+It prints the slowest frame over the median of all, and over that of the ten around it (the spike), and the process's
+memory as the walk goes on.
 """
 
 import argparse
@@ -15,10 +16,11 @@ import numpy as np
 import occlude
 from occlude.shapes import place
 
-from .bench import ENGINES, Bench, print_header, print_row
+from .bench import ENGINES, Bench, both, print_header, print_row
 from .cameras import facing, perspective
 from .large import resident_bytes
 from .meshes import columns
+from .scenes import spike
 from .workloads import hills
 
 CHUNK, ACROSS, RESIDENT = 16, 63, 4000
@@ -63,14 +65,14 @@ def walk(bench: Bench, engine: str, frames: int, by_worker: bool) -> list[object
                 orders.put(True) if by_worker else swap()
                 renderer.draw(view, perspective(SIZE))
 
-            times.append(bench.frame(frame))
+            times.append((bench.frame(frame), bench.cpu_ms))
             memory.append(resident_bytes() / 1e6)
     orders.put(False)
     worker.join()
-    times = np.array(times[SETTLING:])
-    median = float(np.median(times))
-    slowest = (f"{each / median:.1f}x" for each in (np.percentile(times, 99), times.max()))
-    return [median, *slowest, " / ".join(f"{memory[frames * fifth // 5 - 1]:.0f}" for fifth in range(1, 6))]
+    frame_ms, cpu_ms = np.array(times[SETTLING:]).T
+    ratios = (frame_ms.max() / np.median(frame_ms), spike(frame_ms), cpu_ms.max() / np.median(cpu_ms))
+    fifths = " / ".join(f"{memory[frames * fifth // 5 - 1]:.0f}" for fifth in range(1, 6))
+    return [both(np.median([frame_ms, cpu_ms], axis=1)), *(f"{ratio:.1f}x" for ratio in ratios), fifths]
 
 
 def main() -> None:
@@ -80,7 +82,7 @@ def main() -> None:
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
     options = parser.parse_args()
     bench = Bench(size=SIZE)
-    print_header("engine", "median ms", "p99", "worst", "MB at each fifth")
+    print_header("engine", "median", "worst over median", "spike", "worst CPU over its median", "MB at each fifth")
     for engine in options.engines:
         print_row(engine, *walk(bench, engine, options.frames, options.worker))
 

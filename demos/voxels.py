@@ -1,81 +1,121 @@
-"""A voxel world of 1,024 chunks in one group, with its own shader. Fly with W, A, S, D; click to dig."""
+"""An endless voxel world, which a worker thread loads around you.
+
+W, A, S, D, Q, E and the mouse fly. The left button digs, the right one builds, F3 shows the culling, and Esc quits.
+"""
+
+import queue
+import threading
+from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 import pyglet
-from pyglet.gl import GL_CULL_FACE, GL_DEPTH_TEST, GL_TRIANGLES, glClearColor, glEnable
-from pyglet.graphics.shader import Shader, ShaderProgram
-from pyglet.math import Mat4
+from pyglet.window import mouse
 
 import occlude
+from occlude.shapes import place
 
-VERTEX = """#version 330
-uniform WindowBlock { mat4 projection; mat4 view; } window;
-in vec3 position;
-in float shade;
-out vec3 tint;
-void main() {
-    tint = shade * mix(vec3(0.35, 0.62, 0.25), vec3(0.8, 0.75, 0.65), smoothstep(-4.0, 16.0, position.y));
-    gl_Position = window.projection * window.view * vec4(position, 1);
-}"""
-FRAGMENT = "#version 330\nin vec3 tint; out vec4 color; void main() { color = vec4(tint, 1); }"
-CHUNKS, SIDE = 32, 8
+SIDE, HEIGHT, RADIUS = 16, 48, 14  # a chunk's blocks across and up, and the chunks to the horizon
+AIR, GRASS, EARTH, STONE, BRICK = range(5)
+COLORS = np.array([(0, 0, 0), (0.36, 0.64, 0.26), (0.52, 0.38, 0.24), (0.56, 0.56, 0.58), (0.8, 0.3, 0.22)])
+SHADES = (0.8, 1.0, 0.68)  # of the faces across x, y and z
+REACH = 40
 
-window = pyglet.window.Window(1280, 720, resizable=True)
-glClearColor(0.62, 0.76, 0.92, 1)
-glEnable(GL_DEPTH_TEST)
-glEnable(GL_CULL_FACE)
-program = ShaderProgram(Shader(VERTEX, "vertex"), Shader(FRAGMENT, "fragment"))
-batch = occlude.pyglet.CulledBatch()
-batch.trust(program)  # it puts each vertex at projection * view * position
-
-x, z = np.indices((CHUNKS * SIDE + 1,) * 2)
-heights = np.rint(10 * np.sin(x / 19) * np.cos(z / 23) + 4 * np.sin(x / 7 + z / 11))
-chunks = {}
+scene = occlude.Scene()
+material = occlude.Material(unlit=True)
+edits = defaultdict(dict)  # for each chunk, the blocks in and beside it that the player has changed
+edited = queue.SimpleQueue()  # chunks to make again
 
 
-def build(chunk):
-    """Each column's top, and the steps to its east and south neighbours."""
-    x, z = np.indices((SIDE, SIDE)).reshape(2, -1) + np.c_[list(chunk)] * SIDE
-    y, east, south = heights[x, z], heights[x + 1, z], heights[x, z + 1]
-    faces = [
-        [(x, y, z), (x, y, z + 1), (x + 1, y, z + 1), (x + 1, y, z)],
-        [(x + 1, y, z), (x + 1, y, z + 1), (x + 1, east, z + 1), (x + 1, east, z)],
-        [(x + 1, y, z + 1), (x, y, z + 1), (x, south, z + 1), (x + 1, south, z + 1)],
-    ]
-    exists = np.array([np.isfinite(y), y != east, y != south])
-    points = np.array(faces).transpose(0, 3, 1, 2)[exists][:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-    shades = np.repeat([1, 0.75, 0.6], exists.sum(axis=1) * 6)
-    if chunk in chunks:
-        chunks[chunk].delete()
-    data = {"position": ("f", points.ravel().tolist()), "shade": ("f", shades.tolist())}
-    chunks[chunk] = program.vertex_list(len(points), GL_TRIANGLES, batch, **data)
+def terrain(x, y, z):
+    depth = 22 + 11 * np.sin(x / 23) * np.cos(z / 29) + 5 * np.sin(x / 9 + z / 13) + 4 * np.cos(z / 61 - x / 47) - y
+    return np.select([depth < 0, depth < 1, depth < 4], [AIR, GRASS, EARTH], STONE)
 
 
-for chunk in np.ndindex(CHUNKS, CHUNKS):
-    build(chunk)
-
-camera = occlude.Camera((128, heights[128, 200] + 4, 200), far=500)
-controls = occlude.pyglet.FlyControls(camera, speed=10)
-window.push_handlers(controls)
+def chunk_of(x, z):
+    return int(x // SIDE), int(z // SIDE)
 
 
-@window.event
-def on_mouse_press(*_):
-    for x, y, z in camera.position + np.outer(np.arange(0, 30, 0.2), camera.forward):
-        if min(x, z) >= 1 and max(x, z) < CHUNKS * SIDE and y < heights[int(x), int(z)]:
-            heights[int(x), int(z)] -= 1
-            for chunk in {(int(x - dx) // SIDE, int(z - dz) // SIDE) for dx in (0, 1) for dz in (0, 1)}:
-                build(chunk)
+def block_at(x, y, z):
+    return edits.get(chunk_of(x, z), {}).get((x, y, z), terrain(x, y, z))
+
+
+def make_mesh(chunk):
+    """The faces between a block of this chunk and air. The blocks take in a border of one."""
+    corner = np.array([chunk[0] * SIDE, 0, chunk[1] * SIDE]) - 1
+    x, y, z = np.ogrid[: SIDE + 2, : HEIGHT + 2, : SIDE + 2]
+    blocks = terrain(x + corner[0], y + corner[1], z + corner[2])
+    for position, kind in list(edits.get(chunk, {}).items()):
+        blocks[*(position - corner)] = kind
+    own = blocks[1:-1, 1:-1, 1:-1]
+    points, colors = [], []
+    for axis in range(3):
+        for sign in (-1, 1):
+            cells = np.argwhere((own != AIR) & (np.roll(blocks, -sign, axis)[1:-1, 1:-1, 1:-1] == AIR))
+            square = np.roll([(sign > 0, u, v) for u, v in [(0, 0), (1, 0), (1, 1), (0, 1)][::sign]], axis, axis=1)
+            speckle = 1 - (cells + corner) @ (7, 11, 13) % 5 / 60
+            points.append((cells[:, None] + square).reshape(-1, 3))
+            colors.append((COLORS[own[*cells.T]] * SHADES[axis] * speckle[:, None]).repeat(4, axis=0))
+    points = np.concatenate(points)
+    indices = np.arange(0, len(points), 4)[:, None] + [0, 1, 2, 0, 2, 3]
+    return occlude.Mesh(points, indices.ravel(), colors=np.concatenate(colors))
+
+
+def keep_loaded():
+    """The worker. It makes edited chunks again first, and then the nearest one that is missing."""
+    nodes = {}
+    around = sorted(np.ndindex(2 * RADIUS + 1, 2 * RADIUS + 1), key=lambda cell: np.hypot(*np.subtract(cell, RADIUS)))
+    centre, missing = None, []
+    while True:
+        if centre != (centre := chunk_of(*camera.position[::2])):
+            wanted = [(centre[0] + x - RADIUS, centre[1] + z - RADIUS) for x, z in around]
+            for chunk in nodes.keys() - set(wanted):
+                nodes.pop(chunk).remove()
+            missing = [chunk for chunk in reversed(wanted) if chunk not in nodes]
+        try:
+            meshes = {chunk: make_mesh(chunk) for chunk in edited.get(timeout=0.001 if missing else 0.05)}
+        except queue.Empty:
+            if missing:
+                chunk = missing.pop()
+                corner = place((chunk[0] * SIDE, 0, chunk[1] * SIDE))
+                nodes[chunk] = scene.add(make_mesh(chunk), transform=corner, material=material)
+            continue
+        with scene.lock:  # so that no frame shows a gap between two of them
+            for chunk in meshes.keys() & nodes.keys():
+                nodes[chunk].mesh = meshes[chunk]
+
+
+def set_block(x, y, z, kind):
+    if 1 <= y < HEIGHT:
+        chunks = {chunk_of(x + dx, z + dz) for dx, dz in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))}
+        for chunk in chunks:
+            edits[chunk][x, y, z] = kind
+        edited.put(chunks)
+
+
+def on_mouse_press(x, y, button, modifiers):
+    cells = np.floor(camera.position + np.outer(np.arange(0, REACH, 0.05), camera.forward)).astype(int)
+    cells = list(dict.fromkeys(map(tuple, cells.tolist())))
+    for before, cell in pairwise(cells):
+        if block_at(*cell) != AIR:
+            set_block(*before, BRICK) if button == mouse.RIGHT else set_block(*cell, AIR)
             return
 
 
-@window.event
-def on_draw():
-    camera.aspect = window.aspect_ratio
-    window.view, window.projection = Mat4(*camera.view.ravel()), Mat4(*camera.projection.ravel())
-    window.clear()
-    batch.draw()
+def on_mouse_motion(x, y, dx, dy):
+    camera.turn(-0.15 * dx, 0.15 * dy)
 
 
-pyglet.clock.schedule_interval(controls.update, 1 / 60)
-pyglet.app.run()
+def on_overlay():
+    crosshair.position = window.width / 2, window.height / 2
+    crosshair.draw()
+
+
+camera = occlude.Camera((8, 44, 8), pitch=-18, far=SIDE * RADIUS * 1.5)
+window = occlude.pyglet.SceneWindow(scene, camera, caption="Voxels")
+window.controls.speed = 14
+window.set_exclusive_mouse(True)
+crosshair = pyglet.shapes.Circle(0, 0, 3)
+window.push_handlers(on_mouse_press, on_mouse_motion, on_overlay)
+threading.Thread(target=keep_loaded, daemon=True).start()
+window.run()

@@ -13,7 +13,7 @@ def colours(path):
     return len(np.unique(np.asarray(Image.open(path).convert("RGB"))[::4, ::4].reshape(-1, 3), axis=0))
 
 
-@pytest.mark.parametrize("name", ["start", "batch_game", "voxels", "sleepers"])
+@pytest.mark.parametrize("name", ["start", "batch_game", "batch_chunks", "sleepers"])
 def test_windowed_demo(tmp_path, name):
     programs.run("-m", "support.run_demo", f"demos/{name}.py", 8, tmp_path / "frame.png", window=True)
     assert colours(tmp_path / "frame.png") > 5
@@ -25,6 +25,10 @@ def test_the_program_on_a_page(tmp_path, page):
     (tmp_path / "example.py").write_text("\n".join(blocks), "utf-8")
     programs.run("-m", "support.run_demo", tmp_path / "example.py", 3, tmp_path / "frame.png", window=True)
     assert colours(tmp_path / "frame.png") > 1
+
+
+def test_the_voxel_world_loads_digs_builds_and_moves_on():
+    programs.run("-m", "support.play_voxels", window=True)
 
 
 def test_query_ring_demo(tmp_path):

@@ -9,7 +9,10 @@ from typing import Any
 from ..errors import ContextError
 from . import enums as GL
 
-_FUNCTION = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
+# A call keeps Python's lock. Letting go of it would hand a busy worker thread milliseconds, for each of hundreds of
+# calls. Only 32-bit Windows has a calling convention of its own, for which ctypes offers no such thing.
+_IS_32_BIT = ctypes.sizeof(ctypes.c_void_p) == 4
+_FUNCTION = getattr(ctypes, "WINFUNCTYPE", ctypes.PYFUNCTYPE) if _IS_32_BIT else ctypes.PYFUNCTYPE
 _TYPES: dict[str, Any] = {
     "-": None,
     "b": ctypes.c_ubyte,

@@ -20,6 +20,7 @@ class RangeBuffer:
         self._written = 0  # bytes. All that has to be kept lies below
         self._larger: moderngl.Buffer | None = None  # which is to take over
         self._copied = 0  # bytes
+        self._is_unused = False  # by the GPU, so that a write cannot wait
 
     @property
     def is_growing(self) -> bool:
@@ -29,6 +30,7 @@ class RangeBuffer:
         """Call it in every frame while it is growing."""
         needed = self.ranges.end * self._item_bytes
         self._written = min(self._written, needed)
+        self._is_unused = False
         if self._larger and needed > self._larger.size:
             self._drop_larger()
         if not self._larger and needed > self.buffer.size * tuning.FULL_GEOMETRY:
@@ -43,7 +45,10 @@ class RangeBuffer:
 
     def write(self, start: int, data: Array) -> None:
         offset = start * self._item_bytes
-        patch(self._context, self.buffer, offset, data)
+        if self._is_unused:
+            self.buffer.write(data, offset)  # which spares a large scene one copy
+        else:
+            patch(self._context, self.buffer, offset, data)
         self._written = max(self._written, offset + data.nbytes)
         if self._larger and offset < self._copied:
             copy(self._context, self.buffer, self._larger, data.nbytes, offset, offset)
@@ -59,6 +64,7 @@ class RangeBuffer:
         if self._copied >= self._written:
             self._release(self.buffer)
             self.buffer = larger
+            self._is_unused = not self._copied
             self._larger = None
 
     def _drop_larger(self) -> None:

@@ -37,7 +37,8 @@ class Editor:
         rng = self.rng
         mode = rng.choice(["opaque", "mask", "blend"], p=[0.7, 0.1, 0.2])
         color = (*rng.random(3), 0.6 if mode == "blend" else 1)
-        return occlude.Material(color, FENCE if mode == "mask" else None, mode, double_sided=rng.random() < 0.3)
+        texture = self.pick([FENCE, occlude.Texture(rng.permutation(FENCE.pixels), smooth=False)])
+        return occlude.Material(color, texture if mode == "mask" else None, mode, double_sided=rng.random() < 0.3)
 
     def pick(self, choices):
         return choices[self.rng.integers(len(choices))]
@@ -49,13 +50,13 @@ class Editor:
         if rng.random() < 0.1:
             options |= {"lods": [(15, self.pick(MESHES)), (30, self.pick(MESHES))], "draw_distance": 45}
         if rng.random() < 0.5:
-            self.scene.add(self.pick(MESHES), transform=self.transforms(1, rng.choice([1, 15]))[0], **options)
+            self.scene.add(self.mesh(), transform=self.transforms(1, rng.choice([1, 15]))[0], **options)
         else:
-            self.scene.add_many(self.pick(MESHES), self.transforms(rng.choice([0, 3, 40, 400])), **options)
+            self.scene.add_many(self.mesh(), self.transforms(rng.choice([0, 3, 40, 600])), **options)
 
     def edit(self):
         rng, node = self.rng, self.pick(list(self.scene) or [self.scene.add()])
-        action = rng.integers(9)
+        action = rng.integers(13)
         if action < 2:
             self.add()
         elif action == 2:
@@ -63,16 +64,47 @@ class Editor:
         elif action == 3:
             node.visible = not node.visible
         elif action == 4:
-            node.mesh, node.material = self.pick(MESHES), self.material()
+            node.mesh, node.material = self.mesh(), self.material()
         elif action == 5:
             node.parent = None if node.parent else self.scene.add(transform=self.transforms(1, spread=3)[0])
         elif isinstance(node, occlude.Instances) and action == 6:
             chosen = rng.permutation(node.count)[: node.count // 3]
             node.move(chosen, self.transforms(len(chosen)))
         elif isinstance(node, occlude.Instances) and action == 7:
-            node.transforms = self.transforms(rng.choice([node.count, 5, 100]))
+            node.colors, node.transforms = None, self.transforms(rng.choice([node.count, 5, 100]))
+        elif action > 8 and (crowds := [each for each in self.scene if isinstance(each, occlude.Instances)]):
+            self.edit_instances(self.pick(crowds))
         else:
             node.transform = node.transform @ self.transforms(1, spread=2)[0]
+            assert (node.world_bounds[0] <= node.world_bounds[1]).all()
+
+    def edit_instances(self, crowd):
+        rng = self.rng
+        chosen = rng.permutation(crowd.count)[: rng.choice([1, 1, 40])]
+        action = rng.integers(3)
+        if action == 0:
+            crowd.add_instances(self.transforms(rng.choice([1, 70])), colors=self.pick([None, rng.random(3)]))
+        elif action == 1:
+            crowd.remove_instances(chosen)
+        else:
+            crowd.recolor(chosen, rng.random((len(chosen), 3)))
+
+    def mesh(self):
+        """Often a new one, which takes the storage that others have left."""
+        mesh = self.pick(MESHES)
+        return mesh if self.rng.random() < 0.5 else occlude.Mesh(mesh.positions, mesh.indices, mode=mesh.mode)
+
+
+def copy_of(scene):
+    copy = occlude.Scene()
+    for node in scene:
+        if node.mesh and scene.table.is_shown(node._row):
+            options = {name: getattr(node, name) for name in ("material", "lods", "draw_distance")}
+            if isinstance(node, occlude.Instances):
+                copy.add_many(node.mesh, node.transforms, colors=node.colors, transform=node.world_transform, **options)
+            else:
+                copy.add(node.mesh, transform=node.world_transform, **options)
+    return copy
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
@@ -100,4 +132,9 @@ def test_random_scenes_edits_and_cuts(driver, make_stage, seed):
         eye += rng.normal(0, 0.4, 3)
         stats = stage.frame(look(eye, target))
         frames.append(stats)
+    # Both renderers share the GPU's copy of the scene. One made in one go shows whether the edits kept it right.
+    fresh = make_stage("none", copy_of(stage.scene))
+    fresh.projection = stage.projection
+    fresh.frame(stage.view)
+    assert (abs(fresh.color.astype(int) - stage.color) > 3).any(axis=2).sum() <= 8
     assert sum(stats.objects_culled for stats in frames) > 0

@@ -1,6 +1,7 @@
 """Many textures draw in few calls, and each object keeps its own as others come and go."""
 
 import numpy as np
+import pytest
 
 import occlude
 from harness.host import live_objects
@@ -53,7 +54,7 @@ def test_textures_stay_with_their_objects_through_removals(stage):
         assert_tiles_show(stage, nodes)
 
 
-def test_an_album_is_freed_with_its_last_page(plain_stage):
+def test_an_array_is_freed_with_its_last_page(plain_stage):
     plain_stage.wall()
     plain_stage.frame()
     before = live_objects(plain_stage.driver)["Texture"]
@@ -73,3 +74,25 @@ def test_mipmaps_do_not_mix_pages(plain_stage):
         plain_stage.scene.add(TILE, transform=place((x, 0, 0)), material=paint(1, 1, 1, texture=texture))
     plain_stage.frame(look())
     assert np.allclose(plain_stage.color[60, [49, 111], :3], [(128, 0, 0), (0, 0, 128)], atol=3)
+
+
+def test_textures_that_arrive_one_by_one_share_a_draw(stage):
+    nodes = {}
+    for number in range(40):
+        nodes |= lay_tiles(stage, [number])
+        stage.frame()
+    stage.settle()
+    assert_tiles_show(stage, nodes)
+    assert stage.stats.draw_calls <= (10 if stage.engine == "indirect" else 2)
+
+
+@pytest.mark.parametrize("size", [(64, 64), (50, 90)])
+def test_a_late_page_has_the_mipmaps_of_an_early_one(plain_stage, size):
+    pixels = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
+    pictures = []
+    for _ in range(3):
+        node = plain_stage.scene.add(TILE, material=paint(1, 1, 1, texture=occlude.Texture(pixels)))
+        plain_stage.frame(look((0, 0, 7)))
+        pictures.append(plain_stage.color.astype(int))
+        node.visible = False
+    assert all(abs(picture - pictures[0]).max() <= 3 for picture in pictures)

@@ -117,8 +117,8 @@ def test_a_class_of_batches_is_culled_too(tmp_path):
     assert "unculled ones, on" in run(tmp_path, STREET.replace("batch = Batch()", own) + PLAY, "--frames", 90).stdout
 
 
-def test_the_voxel_demo_is_told_the_lines_to_add(tmp_path):
-    output = run(tmp_path, demo_as_it_was("voxels.py"), "--frames", 5).stdout
+def test_the_demo_of_chunks_is_told_the_lines_to_add(tmp_path):
+    output = run(tmp_path, demo_as_it_was("batch_chunks.py"), "--frames", 5).stdout
     assert "1,024 lists" in output
     assert "batch.trust(program)" in output
     assert re.search(r"CulledBatch\(\) in game.py, line \d+", output)

@@ -4,13 +4,9 @@ import numpy as np
 import pytest
 
 import occlude
-from harness.stage import BALL, CUBE, look, paint
-from occlude.shapes import merge, place
-
-SPOTS = np.random.default_rng(0).uniform((-9, -6, -20), (9, 6, 0), (300, 3))
-LEVEL = merge(
-    [(CUBE, place((0, 0, 5), (6, 6, 0.2)), (0, 0, 1)), *((CUBE, place(spot, 0.3), (1, 0, 0)) for spot in SPOTS)]
-)
+from harness.stage import BALL, look, paint
+from occlude.shapes import place
+from support.level import LEVEL
 
 
 def test_a_level_in_one_mesh_hides_its_own_parts(stage):
