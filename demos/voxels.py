@@ -19,7 +19,7 @@ SIDE, HEIGHT, RADIUS = 16, 48, 14  # a chunk's blocks across and up, and the chu
 AIR, GRASS, EARTH, STONE, BRICK = range(5)
 COLORS = np.array([(0, 0, 0), (0.36, 0.64, 0.26), (0.52, 0.38, 0.24), (0.56, 0.56, 0.58), (0.8, 0.3, 0.22)])
 SHADES = (0.8, 1.0, 0.68)  # of the faces across x, y and z
-REACH = 40
+REACH = 80
 
 scene = occlude.Scene()
 material = occlude.Material(unlit=True)
