@@ -111,7 +111,7 @@ def on_overlay():
     crosshair.draw()
 
 
-camera = occlude.Camera((8, 44, 8), pitch=-18, far=SIDE * RADIUS * 1.5)
+camera = occlude.Camera((8.5, 44, 8.5), pitch=-18, far=SIDE * RADIUS * 1.5)
 window = occlude.pyglet.SceneWindow(scene, camera, caption="Voxels")
 window.controls.speed = 14
 window.set_exclusive_mouse(True)

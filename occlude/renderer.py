@@ -77,6 +77,7 @@ class Renderer:
         """The statistics of the latest frame that the GPU has answered, so that nothing in them is undecided."""
         return self._recent.settled
 
+    @locked
     def draw(self, view: ArrayLike, projection: ArrayLike) -> FrameStats:
         """Draws into the bound framebuffer and viewport, against the depth that is already there."""
         self._frame += 1

@@ -27,7 +27,8 @@ class DrawnStyle(NamedTuple):
 class Batching:
     """A batch is the objects of one mesh that are drawn in one state. Its states are those of `styles`.
 
-    An object keeps its state and its page for as long as it keeps its style.
+    An object keeps its state and its page for as long as it keeps its style. A free slot that is
+    taken during a frame may have a style that is not known here yet. It is not drawn, so any answer will do.
     """
 
     def __init__(self, objects: ObjectTable) -> None:
@@ -63,7 +64,7 @@ class Batching:
             self.opaque_states -= int(self.kinds[state_of(drawn_id)] == Kind.MESH)
 
     def states(self, slots: Slots) -> Integers:
-        return self._states[self.objects.state[slots]]
+        return self._states.take(self.objects.state[slots], mode="clip")
 
     def batches(self, slots: Slots) -> Integers:
         """A number that is the same for the objects of one batch, and sorts by state."""
@@ -71,7 +72,7 @@ class Batching:
 
     def entries(self, slots: Slots) -> Integers:
         """What the vertex shader is given for each object."""
-        return slots.astype(np.uint32) | self._pages[self.objects.state[slots]]
+        return slots.astype(np.uint32) | self._pages.take(self.objects.state[slots], mode="clip")
 
 
 def states_and_meshes(batches: Integers) -> tuple[Integers, Integers]:

@@ -38,7 +38,7 @@ class Callables(HostDraws):
     def __init__(self, table: NodeTable, layers: int) -> None:
         self._table = table
         self._layers = layers
-        self._passes: list[tuple[int, int]] = []  # rows, after the orders that they had when the frame began
+        self._passes: list[tuple[int, int]] = []  # order and row, as they were when the frame began
 
     @property
     def draws_in_frame_state(self) -> bool:

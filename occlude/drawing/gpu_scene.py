@@ -33,8 +33,8 @@ class GpuScene:
 
     @property
     def data_width(self) -> int:
-        """In vec4s."""
-        return self.objects.data.shape[1] // 4
+        """In vec4s, as it was uploaded: a callable may widen the table's during a frame."""
+        return self.data.row_bytes // 16
 
     def update(self) -> None:
         objects = self.objects
@@ -43,7 +43,7 @@ class GpuScene:
             self._kinds.clear()
         self.styles.update()
         self.records.update(objects, objects.records)
-        if self.data_width:
+        if objects.data.shape[1]:
             self.data.update(objects, objects.data)
 
     def kinds_on(self, layers: int, meshes_alone: bool = False) -> DrawnKinds:

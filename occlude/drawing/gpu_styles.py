@@ -1,4 +1,4 @@
-"""What a scene's styles need on the GPU: programs and textures. A new style costs the same among any number."""
+"""What a scene's styles need on the GPU: programs and textures. Only those that come or go are touched."""
 
 from collections import Counter
 
@@ -73,21 +73,21 @@ class GpuStyles:
                 require_fit(self._context, style.texture)
 
         # A texture that passes from one style to another is not uploaded again.
-        self.plain_textures.acquire(style.texture for style in new.values() if style.texture and style.shader)
-        self._texture_arrays.acquire(style.texture for style in new.values() if style.texture and not style.shader)
+        self.plain_textures.acquire(_textures(new, paged=False))
+        self._texture_arrays.acquire(_textures(new, paged=True))
         for style_id, style in gone.items():
             del self._held[style_id]
             self.batching.remove(style_id)
             self._count(style, -1)
         for style_id, style in new.items():
             self._held[style_id] = style
-            page = self._texture_arrays.places[style.texture] if style.texture and not style.shader else None
+            page = self._texture_arrays.pages[style.texture] if style.texture and not style.shader else None
             drawn_id = self.batching.add(style_id, style, page)
             if program := programs[style_id]:
                 self.programs[drawn_id] = program
             self._count(style, 1)
-        self.plain_textures.drop(style.texture for style in gone.values() if style.texture and style.shader)
-        self._texture_arrays.drop(style.texture for style in gone.values() if style.texture and not style.shader)
+        self.plain_textures.drop(_textures(gone, paged=False))
+        self._texture_arrays.drop(_textures(gone, paged=True))
         self._drop_unused_programs()
 
     def _program_for(self, style: Style) -> Program | None:
@@ -127,3 +127,8 @@ class GpuStyles:
             self._uniform_textures.add(texture)
         self.plain_textures.drop(self._uniform_textures - named)
         self._uniform_textures = named
+
+
+def _textures(styles: dict[int, Style], paged: bool) -> list[Texture]:
+    """The library's shaders sample pages of arrays, and a game's sample plain textures."""
+    return [style.texture for style in styles.values() if style.texture and (style.shader is None) == paged]

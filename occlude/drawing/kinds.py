@@ -35,7 +35,7 @@ class DrawnKinds:
         """The shown objects that draw something else."""
         bvh = self._objects.bvh
         if self._others[0] != bvh.membership_version:
-            kinds = self.by_state[self._objects.state[: self._objects.used]]
+            kinds = self.by_state.take(self._objects.state[: self._objects.used], mode="clip")
             self._others = (
                 bvh.membership_version,
                 bvh.occupied(((kinds != Kind.MESH) & (kinds != Kind.VOLUME)).nonzero()[0]),

@@ -16,16 +16,16 @@ class ObjectRows:
         self._context = context
         self.texture = BufferTexture(context, unit, unsigned)
         self._version = -1
-        self._row_bytes = 0
+        self.row_bytes = 0
 
     def update(self, objects: ObjectTable, rows: Floats) -> None:
         row_bytes = rows.strides[0]
-        if row_bytes != self._row_bytes or self.texture.buffer.size < objects.used * row_bytes:
+        if row_bytes != self.row_bytes or self.texture.buffer.size < objects.used * row_bytes:
             self._upload_all(rows, objects.used)
         elif objects.version != self._version:
             patch_rows(self._context, self.texture.buffer, rows, objects.changed_since(self._version))
         self._version = objects.version
-        self._row_bytes = row_bytes
+        self.row_bytes = row_bytes
 
     def release(self) -> None:
         self.texture.release()

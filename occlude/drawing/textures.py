@@ -59,7 +59,7 @@ class TextureArrays:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self.places: dict[Texture, Page] = {}
+        self.pages: dict[Texture, Page] = {}
         self._users = Counter[Texture]()
         self._arrays: defaultdict[object, dict[GlTexture, _Array]] = defaultdict(dict)  # by kind
 
@@ -74,7 +74,7 @@ class TextureArrays:
 
     def drop(self, textures: Iterable[Texture]) -> None:
         for texture in _unused_after(textures, self._users):
-            page = self.places.pop(texture)
+            page = self.pages.pop(texture)
             arrays = self._arrays[_kind(texture)]
             array = arrays[page.array]
             array.free.append(page.number)
@@ -97,7 +97,7 @@ class TextureArrays:
             if array:
                 page = Page(array.texture, array.free.pop())
                 upload_page(self._context, *page, textures[-1])
-                self.places[textures.pop()] = page
+                self.pages[textures.pop()] = page
             elif len(textures) < least:
                 made = new_texture_array(self._context, textures[0], least)
                 arrays[made] = _Array(made, least, list(range(least)))
@@ -106,7 +106,7 @@ class TextureArrays:
                 del textures[:most]
                 made = upload_texture_array(self._context, pages)
                 arrays[made] = _Array(made, len(pages), [])
-                self.places |= {texture: Page(made, number) for number, texture in enumerate(pages)}
+                self.pages |= {texture: Page(made, number) for number, texture in enumerate(pages)}
 
 
 def _kind(texture: Texture) -> object:

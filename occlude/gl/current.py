@@ -13,7 +13,9 @@ from . import enums as GL
 from .api import Api
 from .state import State
 
-_NO_CONTEXT = "no OpenGL context is current: open a window, or create a standalone moderngl context, first"
+_NO_CONTEXT = (
+    "no OpenGL context is current in this thread: open a window, or create a standalone moderngl context, first"
+)
 
 
 class ContextMarker:

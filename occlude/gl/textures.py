@@ -7,6 +7,8 @@ import moderngl
 
 from ..errors import ContextError
 from ..scene.material import Texture
+from ..scene.mipmaps import mipmaps
+from ..spatial.types import Bytes
 from . import enums as GL
 from .buffers import new_buffer
 from .context import Context
@@ -45,7 +47,7 @@ def host_texture(value: Any) -> GlTexture | None:
 def upload_texture(context: Context, texture: Texture) -> GlTexture:
     made = _new_texture(context, GL.TEXTURE_2D, texture)
     height, width, _ = texture.pixels.shape
-    context.api.TexImage2D(made.target, 0, GL.RGBA8, width, height, 0, *_pixels_of(texture))
+    context.api.TexImage2D(made.target, 0, GL.RGBA8, width, height, 0, *_layout_of(texture.pixels))
     context.api.GenerateMipmap(made.target)
     return made
 
@@ -57,7 +59,7 @@ def upload_texture_array(context: Context, pages: Sequence[Texture]) -> GlTextur
     height, width, _ = pages[0].pixels.shape
     api.TexImage3D(made.target, 0, GL.RGBA8, width, height, len(pages), 0, GL.RGBA, GL.UNSIGNED_BYTE, None)
     for page, texture in enumerate(pages):
-        api.TexSubImage3D(made.target, 0, 0, 0, page, width, height, 1, *_pixels_of(texture))
+        api.TexSubImage3D(made.target, 0, 0, 0, page, width, height, 1, *_layout_of(texture.pixels))
     api.GenerateMipmap(made.target)
     return made
 
@@ -71,20 +73,11 @@ def new_texture_array(context: Context, like: Texture, page_count: int) -> GlTex
 
 
 def upload_page(context: Context, array: GlTexture, page: int, texture: Texture) -> None:
-    """GL makes mipmaps only for all pages at once. So they are made in a texture of their own, and copied over."""
-    api, state = context.api, context.state
-    source = upload_texture(context, texture)
-    framebuffer = api.create(api.GenFramebuffers)
-    reading = state.framebuffers[1]
-    reading.set(framebuffer)
-    state.texture(0, array.target).set(array.name)
-    state.active_texture.set(GL.TEXTURE0)
-    for level, size in enumerate(_level_sizes(texture)):
-        api.FramebufferTexture2D(GL.READ_FRAMEBUFFER, GL.COLOR_ATTACHMENT0, source.target, source.name, level)
-        api.CopyTexSubImage3D(array.target, level, 0, 0, page, 0, 0, *size)
-    reading.give_back()
-    api.delete(api.DeleteFramebuffers, framebuffer)
-    source.delete(context)
+    """GL makes mipmaps only for all pages at once, so this page's are made here."""
+    _bind_for_upload(context, array)
+    for level, pixels in enumerate(mipmaps(texture.pixels)):
+        height, width, _ = pixels.shape
+        context.api.TexSubImage3D(array.target, level, 0, 0, page, width, height, 1, *_layout_of(pixels))
 
 
 def require_fit(context: Context, texture: Texture) -> None:
@@ -119,16 +112,22 @@ class BufferTexture:
         self.buffer.release()
 
 
-def _new_texture(context: Context, target: int, like: Texture) -> GlTexture:
-    """A bound texture without storage, and GL ready to read tightly packed pixels."""
-    api, state = context.api, context.state
-    require_fit(context, like)
-    name = api.create(api.GenTextures)
-    state.texture(0, target).expect_change()  # the name may be that of one just deleted while bound
-    state.texture(0, target).set(name)
+def _bind_for_upload(context: Context, texture: GlTexture) -> None:
+    """It also makes GL read tightly packed pixels."""
+    state = context.state
+    state.texture(0, texture.target).expect_change()  # the name may be that of one just deleted while bound
+    state.texture(0, texture.target).set(texture.name)
     state.unpack_buffer.set(0)
     for option, setting in state.unpacking.items():
         setting.set(1 if option == GL.UNPACK_ALIGNMENT else 0)
+
+
+def _new_texture(context: Context, target: int, like: Texture) -> GlTexture:
+    """A bound texture without storage."""
+    api = context.api
+    require_fit(context, like)
+    name = api.create(api.GenTextures)
+    _bind_for_upload(context, GlTexture(target, name))
     for parameter, value in {
         GL.TEXTURE_WRAP_S: _WRAP[like.wrap[0]],
         GL.TEXTURE_WRAP_T: _WRAP[like.wrap[1]],
@@ -144,6 +143,6 @@ def _level_sizes(texture: Texture) -> list[tuple[int, int]]:
     return [(max(width >> level, 1), max(height >> level, 1)) for level in range(max(width, height).bit_length())]
 
 
-def _pixels_of(texture: Texture) -> tuple[int, int, int]:
+def _layout_of(pixels: Bytes) -> tuple[int, int, int]:
     """Their format, type and address."""
-    return GL.RGBA if texture.pixels.shape[2] == 4 else GL.RGB, GL.UNSIGNED_BYTE, texture.pixels.ctypes.data
+    return GL.RGBA if pixels.shape[2] == 4 else GL.RGB, GL.UNSIGNED_BYTE, pixels.ctypes.data

@@ -133,3 +133,6 @@ def checked_data(data: ArrayLike | None, count: int) -> Floats | None:
     if rows.ndim != 2 or len(rows) != count or rows.shape[1] > MOST_DATA:
         raise ValueError(f"data must be up to {MOST_DATA} numbers for each of {count}, not of shape {rows.shape}")
     return frozen(rows)
+
+
+NO_CONTENT = Content()

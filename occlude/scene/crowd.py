@@ -26,6 +26,13 @@ class Crowd:
     def places(self) -> Integers:
         return self._places[: self.count]
 
+    def copy(self) -> "Crowd":
+        """The same instances, without slots."""
+        other = Crowd(self.transforms[self.places])
+        other.replace_tints(None if self.tints is None else self.tints[self.places])
+        other.replace_data(None if self.data is None else self.data[self.places])
+        return other
+
     def all_slots(self) -> Slots:
         """For each part in turn, that of each instance."""
         return self.slots.take(self.places, axis=0).T.ravel()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..spatial.bvh import OBJECTS, TRIANGLES
 from ..spatial.matrices import IDENTITY, affine, affine_stack
 from ..spatial.types import Matrices, Matrix, Vector
 from .content import DEFAULT_MATERIAL, Content, Drawable, checked_box, checked_data, checked_lods
+from .copies import blueprints_of, build
 from .crowd import Crowd
 from .instances import Instances
 from .locking import locked
@@ -41,7 +43,7 @@ class Scene:
 
     def add(
         self,
-        drawable: Drawable | None = None,
+        drawable: "Drawable | Scene | None" = None,
         *,
         transform: ArrayLike | None = None,
         material: Material | None = None,
@@ -61,8 +63,14 @@ class Scene:
         """Adds a mesh, or a callable that draws inside `bounds`.
 
         With neither, it adds a group or, given `bounds`, a volume whose visibility can be asked for.
+        Another scene is copied under a new group.
         """
-        layers = self._layers(layers, parent)
+        if isinstance(drawable, Scene):
+            if any(each is not None for each in (material, bounds, data, lods, draw_distance)) or any(
+                (margin, transparent, never_cull, order)
+            ):
+                raise TypeError("a scene is added with transform, parent, name, visible and layers only")
+            return self._add_copy(drawable, transform, parent, name, visible, layers)
         material = DEFAULT_MATERIAL if material is None else material
         content = Content(
             drawable,
@@ -72,7 +80,7 @@ class Scene:
             transparent,
             never_cull,
             order,
-            layers,
+            1 if layers is None else layers,
             checked_lods(lods),
             draw_distance,
         )
@@ -82,7 +90,7 @@ class Scene:
             node = self._new(Node, local, parent, name, visible)
             if rows is not None:
                 self.table.data[node._row] = rows
-            self.table.set_content(node._row, content)
+            self.table.set_content(node._row, _on_layers(content, layers, parent))
         return node
 
     def add_many(
@@ -105,10 +113,18 @@ class Scene:
         draw_distance: float | None = None,
     ) -> Instances:
         """Adds one node that draws `mesh` at each of the (n, 4, 4) `transforms`, culled one by one."""
-        layers = self._layers(layers, parent)
         material = DEFAULT_MATERIAL if material is None else material
         content = Content(
-            mesh, material, checked_box(bounds), margin, False, never_cull, 0, layers, checked_lods(lods), draw_distance
+            mesh,
+            material,
+            checked_box(bounds),
+            margin,
+            False,
+            never_cull,
+            0,
+            1 if layers is None else layers,
+            checked_lods(lods),
+            draw_distance,
         )
         Instances._check(content)
         crowd = Crowd(affine_stack(transforms, "transforms"))
@@ -118,7 +134,7 @@ class Scene:
         with self._lock:
             node = self._new(Instances, local, parent, name, visible)
             self.table.set_crowd(node._row, crowd)
-            self.table.set_content(node._row, content)
+            self.table.set_content(node._row, _on_layers(content, layers, parent))
         return node
 
     def find(self, name: str) -> Node:
@@ -173,8 +189,22 @@ class Scene:
         self.table.update()
         return self.table.objects
 
-    def _layers(self, layers: int | None, parent: Node | None) -> int:
-        return layers if layers is not None else parent._content.layers if isinstance(parent, Node) else 1
+    def _add_copy(
+        self,
+        other: "Scene",
+        transform: ArrayLike | None,
+        parent: Node | None,
+        name: str | None,
+        visible: bool,
+        layers: int | None,
+    ) -> Node:
+        blueprints = blueprints_of(other.table)
+        for each in blueprints:
+            self._prepare(each.content, transform, parent, each.worlds)
+        with self._lock:
+            group = self.add(transform=transform, parent=parent, name=name, visible=visible, layers=layers)
+            build(blueprints, self.table, group._row, layers)
+        return group
 
     def _prepare(self, content: Content, transform: ArrayLike | None, parent: Node | None, copies: Matrices) -> Matrix:
         """Does the slow work before the lock is taken. Returns the checked transform."""
@@ -187,3 +217,9 @@ class Scene:
     def _new(self, kind: type[N], local: Matrix, parent: Node | None, name: str | None, visible: bool) -> N:
         parent_row = 0 if parent is None else row_of(parent, self.table, "parent")
         return kind(self.table, self.table.add(parent_row, local, bool(visible)), name)
+
+
+def _on_layers(content: Content, layers: int | None, parent: Node | None) -> Content:
+    """Without layers of its own, a node takes its parent's."""
+    inherits = layers is None and parent is not None and parent.layers != content.layers
+    return replace(content, layers=parent.layers) if parent and inherits else content

@@ -1,9 +1,11 @@
 """A node that draws many copies of one mesh."""
 
+from collections.abc import Set
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..spatial.arrays import distinct, frozen, numbers
+from ..spatial.arrays import NOTHING, distinct, frozen, numbers
 from ..spatial.matrices import affine, affine_stack, as_rows, widened
 from ..spatial.types import Bytes, Floats, Integers, Matrices
 from .content import Content, checked_data
@@ -15,7 +17,7 @@ from .nodes import Node
 
 
 class Instances(Node):
-    """Many copies of one mesh, made by `Scene.add_many`. Editing some costs the same among any number."""
+    """Many copies of one mesh, made by `Scene.add_many`."""
 
     __slots__ = ()
 
@@ -36,7 +38,8 @@ class Instances(Node):
         crowd = self._crowd
         new = affine_stack(transforms, "transforms")
         if len(new) == crowd.count:
-            moved = distinct(np.flatnonzero(new != crowd.transforms.take(crowd.places, axis=0)) // 12)
+            numbers_each = 4 * 3
+            moved = distinct(np.flatnonzero(new != crowd.transforms.take(crowd.places, axis=0)) // numbers_each)
             self._table.move_instances(self._row, crowd.places[moved], new.take(moved, axis=0))
             return
         if crowd.tints is not None or crowd.data is not None:
@@ -60,10 +63,12 @@ class Instances(Node):
         """Appends instances at (n, 4, 4) transforms, or at a single one. Returns their numbers."""
         crowd = self._crowd
         new = _one(transforms) if _is_one_matrix(transforms) else affine_stack(transforms, "transforms")
+        if not len(new):
+            return NOTHING
         tints = None if colors is None else _colors(colors, len(new))
         rows = checked_data(data, len(new))
         if rows is not None and crowd.data is not None and rows.shape[1] != crowd.data.shape[1]:
-            raise ValueError(f"data must be {crowd.data.shape[1]} numbers for each, as before, not {rows.shape[1]}")
+            raise ValueError(f"data must have the shape {len(new), crowd.data.shape[1]}: a row for each, as before")
         places = self._table.add_instances(self._row, new)
         if tints is not None:
             crowd.set_tints(places, tints)
@@ -82,6 +87,8 @@ class Instances(Node):
         """Sets the `colors` of some instances: one for each, or one for all."""
         crowd = self._crowd
         places = crowd.places[self._checked(indices)]
+        if not len(places):
+            return
         crowd.set_tints(places, _colors(colors, len(places)))
         self._table.paint(self._row, places)
         self._table.objects.bvh.touch(crowd.slots[places].ravel())
@@ -123,11 +130,14 @@ class Instances(Node):
 
     def _checked(self, indices: ArrayLike) -> Integers:
         count = self._crowd.count
-        chosen = np.asarray(indices)
-        chosen = chosen.nonzero()[0] if chosen.dtype == bool and chosen.shape == (count,) else chosen.ravel()
-        if chosen.size and (chosen.dtype.kind not in "iu" or chosen.min() < 0 or chosen.max() >= count):
-            raise ValueError(f"indices are out of range: they must be a mask, or from 0 to {count - 1}")
-        return chosen.astype(np.intp)
+        chosen = np.asarray(sorted(indices) if isinstance(indices, Set) else indices)
+        if chosen.dtype == bool and chosen.shape == (count,):
+            return chosen.nonzero()[0]
+        if chosen.size and chosen.dtype.kind not in "iu":
+            raise ValueError(f"indices must be whole numbers, or a mask of {count} bools")
+        if chosen.size and (chosen.min() < 0 or chosen.max() >= count):
+            raise ValueError(f"indices are out of range: there are {count} instances, numbered from 0")
+        return chosen.ravel().astype(np.intp)
 
 
 def _one(transform: ArrayLike) -> Matrices:
@@ -139,6 +149,8 @@ def _is_one_matrix(transforms: ArrayLike) -> bool:
 
 
 def _colors(colors: ArrayLike, count: int) -> Bytes:
+    if colors is None:
+        raise TypeError("colors must be RGB or RGBA, not None")
     is_one_for_all = numbers(colors, "colors").shape in ((3,), (4,))
     return (
         color_bytes(colors, "colors", 1).repeat(count, axis=0)

@@ -11,15 +11,13 @@ import numpy as np
 from ..spatial.types import Floats, Integers, Matrices
 from .churn import Churn
 from .clusters import parts_of
-from .content import Content, Drawable
+from .content import NO_CONTENT, Content, Drawable
 from .mesh import Mesh
 from .style import Style
 from .transforms import TransformTree
 
 if TYPE_CHECKING:
     from .nodes import Node
-
-_EMPTY = Content()
 
 
 class NodeTable(TransformTree):
@@ -40,7 +38,7 @@ class NodeTable(TransformTree):
 
     def attach(self, row: int, node: Node) -> None:
         self.nodes[row] = node
-        self.contents[row] = _EMPTY
+        self.contents[row] = NO_CONTENT
 
     def remove_nodes(self, top: int) -> list[Node]:
         """Removes the row and all below it."""
@@ -79,7 +77,10 @@ class NodeTable(TransformTree):
             if content.is_splittable:
                 self._churn.note_added(row, leaves_whole)
         self.paint(row)
-        self.set_box(row, content.box, content.margin)
+        if is_remade or content.box is not old.box or content.margin != old.margin:
+            self.set_box(row, content.box, content.margin)
+        else:  # only colours or data have changed, which nothing below depends on
+            self.objects.bvh.touch(self.slots_of(row))
         if content.is_pass:
             self.passes[row] = self.nodes[row]
         else:
@@ -100,7 +101,7 @@ class NodeTable(TransformTree):
     @contextmanager
     def edits_paused(self) -> Iterator[None]:
         with self.lock:
-            if not self._readers:
+            if not self._frames_in_progress:
                 self._as_drawn.clear()
                 self._begin_frame()
             with super().edits_paused():
@@ -115,11 +116,11 @@ class NodeTable(TransformTree):
 
     def _leaves_whole(self, content: Content, row: int) -> bool:
         """Only a new mesh can be short-lived: a new material keeps the clusters."""
-        is_new = content.drawable is not self.contents.get(row, _EMPTY).drawable or self._churn.is_unsplit(row)
+        is_new = content.drawable is not self.contents.get(row, NO_CONTENT).drawable or self._churn.is_unsplit(row)
         return is_new and isinstance(content.drawable, Mesh) and self._churn.is_short_lived(content.drawable, row)
 
     def _drop_content(self, row: int, keeps_mesh: bool) -> None:
-        if self._readers:
+        if self._frames_in_progress:
             self._as_drawn[row] = self.as_drawn(row)
         old = self.contents[row]
         if not keeps_mesh and old.is_splittable and isinstance(old.drawable, Mesh):

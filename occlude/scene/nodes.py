@@ -13,14 +13,13 @@ from ..spatial.arrays import frozen
 from ..spatial.matrices import affine
 from ..spatial.types import Floats, Matrix, Vector
 from .bounds import bounds_below
-from .content import Content, Drawable, checked_box, checked_data, checked_layers, checked_lods
+from .content import NO_CONTENT, Content, Drawable, checked_box, checked_data, checked_layers, checked_lods
 from .locking import locked
 from .material import Material
 from .mesh import Mesh
 from .node_table import NodeTable
 
 T = TypeVar("T")
-_EMPTY = Content()
 
 
 def row_of(node: Node, table: NodeTable, what: str) -> int:
@@ -197,7 +196,7 @@ class Node:
     @property
     @locked
     def _content(self) -> Content:
-        return self._table.contents.get(self._index, _EMPTY)
+        return self._table.contents.get(self._index, NO_CONTENT)
 
     @staticmethod
     def _check(content: Content) -> None:

@@ -1,7 +1,7 @@
 """Small integer ids for shared values, so that arrays can refer to them."""
 
 from collections import deque
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from itertools import islice
 from typing import Generic, TypeVar
 
@@ -55,6 +55,3 @@ class Registry(Generic[T]):
     def _note_change(self, index: int) -> None:
         self._changed.append(index)
         self.version += 1
-
-    def __iter__(self) -> Iterator[T]:
-        return iter(self.ids)

@@ -30,7 +30,7 @@ class TransformTree:
         self.shown: Mask = np.ones(1, bool)  # visible, as are all its ancestors
         self.box: Boxes = np.zeros((1, 6))  # in place of its mesh's, unless NaN
         self.margin: Floats = np.zeros(1)
-        self._readers = 0  # frames being drawn, during which edits must wait
+        self._frames_in_progress = 0  # edits must wait for them
         self.depth = [0]
         self._slots = [NOTHING]  # of the rows without a crowd
         self.children: defaultdict[int, dict[int, None]] = defaultdict(dict)
@@ -41,9 +41,10 @@ class TransformTree:
         self._dropped_slots: list[Slots] = []
         self._dropped_count = 0
         self._free: list[int] = []
+        self._free_after_frame: list[int] = []  # the frame in progress may still refer to these rows
 
     def add(self, parent: int, local: Matrix, visible: bool) -> int:
-        if self._free and not self._readers:  # a frame being drawn may still refer to a removed row
+        if self._free:
             row = self._free.pop()
         else:
             row = len(self.depth)
@@ -78,7 +79,7 @@ class TransformTree:
             self.dirty.discard(below)
             for table in (self.children, self.crowds, self._added_instances, self._moved_instances):
                 table.pop(below, None)
-        self._free += rows
+        (self._free_after_frame if self._frames_in_progress else self._free).extend(rows)
         return rows
 
     @property
@@ -176,15 +177,17 @@ class TransformTree:
     def edits_paused(self) -> Iterator[None]:
         """Updates the objects, and then keeps them as they are while a frame is drawn."""
         self.update()
-        self._readers += 1
+        self._frames_in_progress += 1
         try:
             yield
         finally:
-            self._readers -= 1
+            self._frames_in_progress -= 1
 
     def update(self) -> None:
-        if self._readers:
+        if self._frames_in_progress:
             return
+        self._free += self._free_after_frame
+        self._free_after_frame.clear()
         self._free_dropped()
         if self.dirty:
             rows = list(self.subtree(self.dirty))
@@ -216,7 +219,10 @@ class TransformTree:
         if len(slots):
             self._dropped_slots.append(slots)
             self._dropped_count += len(slots)
-            if self._dropped_count > max(self.objects.used // 2, tuning.FEW_DROPPED_SLOTS) and not self._readers:
+            if (
+                self._dropped_count > max(self.objects.used // 2, tuning.FEW_DROPPED_SLOTS)
+                and not self._frames_in_progress
+            ):
                 self._free_dropped()  # or a scene that is edited but not drawn would grow without end
                 self.objects.bvh.commit()
 
@@ -259,7 +265,7 @@ class TransformTree:
     def _place_instances(
         self, noted: dict[int, list[Integers]], place: Callable[[Slots, Matrices, Boxes], None]
     ) -> None:
-        """Takes rows with places in their crowds, and empties that. Small crowds are placed together."""
+        """`noted` lists instances by row, and is emptied. Small crowds are placed together."""
         pending = []
         count = 0
         for row, lists in noted.items():

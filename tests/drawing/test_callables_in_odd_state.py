@@ -3,6 +3,7 @@
 import moderngl
 import pytest
 
+import occlude
 from harness.stage import paint, perspective
 
 DEPTH_CLAMP = 0x864F
@@ -79,3 +80,24 @@ def test_an_edit_in_a_callable_waits_for_the_next_frame(plain_stage, make_game, 
         stage.prepare()
         stage.renderer.draw(stage.view, stage.projection)
     assert sorted(seen) == [1, 2, 3]
+
+
+@pytest.mark.usefixtures("depth_test")
+def test_an_early_callable_may_spawn_without_end(stage):
+    scene, spawned = stage.scene, []
+    vertex = "out vec4 tint; void main() { tint = occlude_data(0); gl_Position = occlude_clip(position); }"
+    shader = occlude.Shader(vertex, "in vec4 tint; out vec4 color; void main() { color = tint; }")
+    stage.ball(material=occlude.Material(shader=shader), data=[1, 0, 0, 1])
+
+    def spawn(_):
+        if stage.culling:
+            number = stage.renderer.pipeline.objects.styles.version
+            spawned.append(stage.ball((0, 60, 0), layers=2 * number + 1, data=[0] * min(4 + number, 16)))
+            if len(spawned) > 3:
+                spawned.pop(0).remove()
+
+    scene.add(spawn, never_cull=True, order=-1)
+    for _ in range(20):
+        stage.frame()
+        assert stage.red_pixels()
+    assert len(scene.table.depth) < 12

@@ -96,3 +96,11 @@ def test_a_late_page_has_the_mipmaps_of_an_early_one(plain_stage, size):
         pictures.append(plain_stage.color.astype(int))
         node.visible = False
     assert all(abs(picture - pictures[0]).max() <= 3 for picture in pictures)
+
+
+def test_every_late_page_is_right_from_afar(plain_stage):
+    nodes = {}
+    for number in range(40):
+        nodes |= lay_tiles(plain_stage, [number], sides=(64,))
+        plain_stage.frame()
+    assert_tiles_show(plain_stage, nodes)

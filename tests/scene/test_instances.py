@@ -64,7 +64,8 @@ def test_bad_input_changes_nothing():
     crowd = occlude.Scene().add_many(CUBE, row(0, 1), data=[5, 6])
     for edit, message in (
         (lambda: crowd.remove_instances([0, 2]), "out of range"),
-        (lambda: crowd.remove_instances(0.5), "out of range"),
+        (lambda: crowd.remove_instances(0.5), "whole numbers"),
+        (lambda: crowd.remove_instances({0, -1}), "out of range"),
         (lambda: crowd.recolor([0, 1], [(1, 0, 0)] * 3), "2 x RGB"),
         (lambda: crowd.recolor(0, (2, 0, 0)), "between 0 and 1"),
         (lambda: crowd.add_instances(np.zeros((2, 3))), "shape"),

@@ -77,14 +77,7 @@ def test_edits_under_the_lock_appear_together(plain_stage):
 
 
 def test_a_worker_loads_a_file_into_the_scene(plain_stage):
-    def load():
-        level = occlude.load(ROOT / "assets" / "village.glb")
-        for node in level:
-            if node.mesh and not isinstance(node, occlude.Instances):
-                plain_stage.scene.add(node.mesh, transform=node.world_transform, material=node.material)
-                triangles.append(node.mesh.triangle_count)
-
-    triangles = []
-    while_drawing(plain_stage, load)
+    level = ROOT / "assets" / "village.glb"
+    while_drawing(plain_stage, lambda: plain_stage.scene.add(occlude.load(level)))
     plain_stage.tied_pixels = 4
-    assert plain_stage.frame().triangles == sum(triangles) > 0
+    assert plain_stage.frame().triangles == occlude.load(level).triangle_count
