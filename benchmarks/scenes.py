@@ -83,7 +83,13 @@ def measure(bench: Bench, work: Workload, peer: bool) -> tuple[list[object], lis
     single = [f"{each[0]:.0f} / {each[WARM_UP:].max():.0f} / {spike(each):.1f}x" for each in passes[..., 0].min(axis=0)]
     stalls = bench.driver.faults.total() if bench.driver else "-"
     return (
-        [f"{len(work.mesh_ids):,}", both(base.frustum), base.ideal, *map(both, means), *against_peer],
+        [
+            f"{len(work.mesh_ids):,}",
+            both(base.frustum),
+            base.ideal if bench.ctx.version_code >= 430 else "-",
+            *map(both, means),
+            *against_peer,
+        ],
         [*single, int(passes[..., 2].sum()), stalls],
     )
 

@@ -1,5 +1,7 @@
 """A buffer whose ranges are taken and freed one by one. It grows by a copy that is spread over frames."""
 
+import math
+
 import moderngl
 
 from .. import tuning
@@ -36,7 +38,7 @@ class RangeBuffer:
         if not self._larger and needed > self.buffer.size * tuning.FULL_GEOMETRY:
             spare = tuning.SPARE_GEOMETRY_LATER if self._written else tuning.SPARE_GEOMETRY_AT_FIRST
             self._larger = new_buffer(self._context, dynamic=False)
-            self._larger.orphan(needed + int(needed * spare))
+            self._larger.orphan(math.ceil(needed * (1 + spare) / tuning.SMALLEST_BUFFER) * tuning.SMALLEST_BUFFER)
             self._copied = 0
         if self._larger:
             self._copy_towards(

@@ -40,10 +40,11 @@ def test_hidden_callables_do_not_run(driver, make_stage, make_game, delay, gatin
     game = make_game(stage)
     crowd_behind_a_wall(game)
     stage.settle(rounds=3)
+    # Elsewhere the number of calls depends on when the answer arrives.
+    answers_at_once = driver.ctx.info["GL_RENDERER"].startswith("llvmpipe")
     for frame in range(10):
         stats = stage.frame(look((frame * 0.01, 0, 10)))
-        on_hardware = not delay and stats.latency  # where the default can only save the GPU's work
-        assert stats.calls == game.runs.total() <= (2001 if on_hardware else 100)
+        assert stats.calls == game.runs.total() <= (100 if delay or answers_at_once else 2001)
 
 
 def test_with_late_answers_no_callable_outside_the_frustum_runs(driver, make_stage):

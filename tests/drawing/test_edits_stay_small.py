@@ -60,7 +60,7 @@ def test_geometry_grows_over_several_frames_and_is_reused(plain_stage, uploaded,
     stage.frame()
     vertices = stage.renderer.pipeline._held.gpu_scene.geometry._vertices
     first_size = vertices.buffer.size
-    for spot in SPOTS[300:360]:
+    for spot in SPOTS[300:380]:
         uploaded.clear()
         live.append(stage.scene.add(own_ball(), transform=place(spot)))
         stage.frame()
