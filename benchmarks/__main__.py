@@ -1,4 +1,4 @@
-"""Runs the benchmarks and prints their tables as Markdown. It takes about 20 minutes. Linux only.
+"""Runs the benchmarks and prints their tables as Markdown. It takes about 40 minutes. Linux only.
 
 Each can be run by itself; docs/performance.md explains the tables.
 scenes.py     frame times beside OpenSceneGraph, frustum culling and the ideal

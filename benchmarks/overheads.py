@@ -10,7 +10,7 @@ pyglet.options.headless = True
 from pyglet import gl  # noqa: E402
 
 import occlude  # noqa: E402
-from occlude.viewer.overlay import Overlay  # noqa: E402
+from occlude.pyglet.debug.overlay import Overlay  # noqa: E402
 
 from .bench import print_header, print_row  # noqa: E402
 from .cameras import SIZE, perspective  # noqa: E402

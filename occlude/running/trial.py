@@ -3,6 +3,7 @@
 import sys
 import weakref
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -113,7 +114,10 @@ class Trial:
         context = source.context
         assert context is not None
         if self.check and stretches.is_culled and not stretches.frame_in_stretch % CHECKED_EVERY:
-            self.check.compare(context, window, source.findings.name, culled, unculled)
+            with (
+                owner.scene.lock if isinstance(owner, Renderer) else nullcontext()
+            ):  # a worker must not edit in between
+                self.check.compare(context, window, source.findings.name, culled, unculled)
         finish(context)
         started = perf_counter()
         stats = culled() if stretches.is_culled else unculled()

@@ -124,12 +124,20 @@ def test_the_demo_of_chunks_is_told_the_lines_to_add(tmp_path):
     assert re.search(r"CulledBatch\(\) in game.py, line \d+", output)
 
 
-def test_it_attaches_to_a_renderer(tmp_path):
+def test_it_attaches_to_a_renderer_whose_scene_a_worker_edits(tmp_path):
     game = """
+        import itertools, threading, time
         import occlude
         from occlude.shapes import box, place
         scene = occlude.Scene()
-        scene.add_many(box(), place([(0, 0, -z) for z in range(50)]))
+        boxes = scene.add_many(box(), place([(0, 0, -z) for z in range(50)]))
+
+        def jiggle():
+            for step in itertools.count():
+                boxes.transform = place((step % 9 / 9, 0, 0))
+                time.sleep(0.001)
+
+        threading.Thread(target=jiggle, daemon=True).start()
         occlude.pyglet.run(scene, camera=occlude.Camera((0, 0, 1)), size=(160, 120))
     """
     run(tmp_path, game, "--frames", 120, "--check", "--json", "a.json")
