@@ -13,7 +13,7 @@ from .drawing.callables import Callables
 from .drawing.frame_context import Look
 from .errors import ContextError
 from .frame import FramePipeline, FrameRequest
-from .gl.blocking_reads import finish, read_pixels
+from .gl.blocking_reads import read_pixels
 from .gl.context import Context
 from .gl.offscreen import clear_target, scratch_target
 from .gl.target import host_is_querying
@@ -45,7 +45,8 @@ def prove_engine(pipeline: FramePipeline, options: Options) -> None:
             if options.engine == "auto":
                 pipeline.fall_back()
             return
-        _faults[context] = fault_in_known_scene("indirect", context)
+        # A fault must show twice, since zink now and then gives a wrong picture to a read.
+        _faults[context] = fault_in_known_scene("indirect", context) and fault_in_known_scene("indirect", context)
     if fault := _faults[context]:
         message = f"the indirect engine does not work on {context.can.driver}: {fault}"
         if options.engine != "auto":
@@ -100,7 +101,6 @@ def _pictures(scene: Scene, name: EngineName, context: Context) -> list[list[byt
             clear_target(context)
             host = Callables(scene.table, ALL_LAYERS)
             pipeline.draw(FrameRequest(view, _PROJECTION, host, Look(), FrameStats(name, 0)))
-            finish(context)
             pictures.append(read_pixels(context))
     finally:
         pipeline.release()
