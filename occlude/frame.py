@@ -17,7 +17,7 @@ from .culling.engine import Engine, Frame
 from .culling.engines import make_engine, suits_indirect
 from .culling.frustum import Frustum
 from .culling.motion import CameraMotion
-from .culling.untestable import draw_untested, why_untestable
+from .culling.untestable import untested_slots, why_untestable
 from .culling.watchlist import Watchlist
 from .drawing.frame_context import FrameContext, Look
 from .drawing.gpu_scene import GpuScene
@@ -135,7 +135,7 @@ class FramePipeline:
                 self._warn_once(untestable)
                 meshes = drawing._replace(look=request.look._replace(meshes_alone=True))
                 self._cull_and_draw(meshes, frustum, stats, begin_phase)
-                draw_untested(drawing, frustum, stats)
+                _draw_only(untested_slots(drawing, frustum), drawing, frustum, stats)
             else:
                 self._cull_and_draw(drawing, frustum, stats, begin_phase)
             self._run_passes(host.passes_after(), stats, begin_phase)

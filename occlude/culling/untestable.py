@@ -5,9 +5,8 @@ them without a test. That takes in blended meshes, since such a callable may mov
 """
 
 from ..drawing.frame_context import FrameContext
-from ..drawing.queue import DrawQueue
 from ..gl.host_state import read_draw_state
-from ..stats import FrameStats
+from ..spatial.types import Slots
 from .frustum import Frustum
 
 
@@ -21,11 +20,8 @@ def why_untestable(drawing: FrameContext) -> str | None:
     return state.why_untestable
 
 
-def draw_untested(drawing: FrameContext, frustum: Frustum, stats: FrameStats) -> None:
-    """Draws all but the opaque meshes."""
-    queue = DrawQueue(drawing, stats)
-    slots = queue.kinds.all_but_opaque_meshes()
+def untested_slots(drawing: FrameContext, frustum: Frustum) -> Slots:
+    """The objects that may be in view, apart from the opaque meshes."""
+    slots = drawing.gpu_scene.kinds_on(drawing.look.layers).all_but_opaque_meshes()
     bvh = drawing.gpu_scene.objects.bvh
-    slots = slots[frustum.overlaps_sides(bvh.boxes[slots]) | bvh.unculled[slots]]
-    queue.draw(slots, frustum.depths(bvh.boxes[slots]))
-    queue.draw_transparent()
+    return slots[frustum.overlaps_sides(bvh.boxes[slots]) | bvh.unculled[slots]]

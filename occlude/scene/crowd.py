@@ -34,8 +34,11 @@ class Crowd:
         return other
 
     def all_slots(self) -> Slots:
-        """For each part in turn, that of each instance."""
-        return self.slots.take(self.places, axis=0).T.ravel()
+        return self.slots_at(self.places)
+
+    def slots_at(self, places: Integers) -> Slots:
+        """The slots of those instances: all of the first part, then all of the second, and so on."""
+        return self.slots.take(places, axis=0).T.ravel()
 
     def set_parts(self, parts: Sequence[tuple[Mesh, Style]], slots: Slots) -> None:
         self.parts = parts

@@ -96,7 +96,7 @@ class NodeTable(TransformTree):
         places = crowd.places if places is None else places
         if crowd.tints is not None:
             rgba = np.rint(crowd.tints[places] * (rgba / 255))
-        self.objects.paint(crowd.slots[places].T.ravel(), rgba, None if crowd.data is None else crowd.data[places])
+        self.objects.paint(crowd.slots_at(places), rgba, None if crowd.data is None else crowd.data[places])
 
     @contextmanager
     def edits_paused(self) -> Iterator[None]:

@@ -206,7 +206,7 @@ class TransformTree:
         worlds = (crowd.transforms.take(places, axis=0).reshape(-1, 3) @ world[:3, :3]).reshape(-1, 4, 3)
         worlds[:, 3] += world[3, :3]
         parts = len(crowd.parts)
-        return crowd.slots.take(places, axis=0).T.ravel(), worlds if parts == 1 else np.tile(worlds, (parts, 1, 1))
+        return crowd.slots_at(places), worlds if parts == 1 else np.tile(worlds, (parts, 1, 1))
 
     def local_boxes(self, slots: Slots, rows: Integers | int) -> Boxes:
         given = self.box[rows]
