@@ -1,7 +1,6 @@
 """The `occlude` command's arguments, and its reporting of errors."""
 
 import argparse
-import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -10,7 +9,7 @@ from .. import __version__
 from ..errors import ContextError
 from ..levels import BUILT_IN
 from ..options import ENGINES
-from . import commands
+from . import commands, profile_command, values
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -45,99 +44,35 @@ def _parser() -> argparse.ArgumentParser:
 
     view = command(commands.view, "explore a scene, and what is culled in it, in a window")
     render = command(commands.render, "save one frame as a picture")
-    profile = command(commands.profile, "time the engines along a camera path")
+    profile = command(profile_command.profile, "time the engines along a camera path")
     verify = command(commands.verify, "check that culled frames equal unculled ones on this driver")
     _add_run_options(command(commands.run, "run an unchanged pyglet game, and say what it gains from culling"))
     command(commands.info, "try out the driver, and show what it supports")
     for each in (view, render, profile, verify):
         scenes = f"a scene file, or a built-in scene: {', '.join(BUILT_IN)} (default: city)"
         each.add_argument("scene", nargs="?", default="city", metavar="SCENE", help=scenes)
-        each.add_argument("--size", type=_size, default=(1280, 720), metavar="WxH", help="default: 1280x720")
+        each.add_argument("--size", type=values.size, default=(1280, 720), metavar="WxH", help="default: 1280x720")
         each.add_argument("--path", metavar="FILE", help="a camera path recorded in the viewer")
 
     for each, choices in ((view, ENGINES), (render, ENGINES), (verify, [name for name in ENGINES if name != "none"])):
         each.add_argument("--engine", choices=choices, default="auto", help="default: auto")
 
-    view.add_argument("--ring-size", type=_count, default=3, metavar="N", help="frames of queries in flight")
+    view.add_argument("--ring-size", type=values.count, default=3, metavar="N", help="frames of queries in flight")
     view.add_argument("--no-vsync", dest="vsync", action="store_false", help="draw as fast as possible")
-    view.add_argument("--frames", type=_count, metavar="N", help="close after this many frames")
+    view.add_argument("--frames", type=values.count, metavar="N", help="close after this many frames")
     render.add_argument("-o", "--output", default="frame.png", metavar="FILE", help="default: frame.png")
-    render.add_argument("--time", type=_seconds, default=0.0, metavar="S", help="seconds along the camera path")
-    verify.add_argument("--frames", type=_count, default=24, metavar="N", help="default: 24")
+    render.add_argument("--time", type=values.seconds, default=0.0, metavar="S", help="seconds along the camera path")
+    verify.add_argument("--frames", type=values.count, default=24, metavar="N", help="default: 24")
     verify.add_argument("-o", "--output", default="difference.png", metavar="FILE", help="written on failure")
 
-    profile.add_argument("--frames", type=_count, metavar="N", help="default: 120, or all of --path")
-    profile.add_argument(
-        "--engines",
-        nargs="+",
-        action=_Listed,
-        const=_engine,
-        default=["auto", "frustum"],
-        metavar="NAME",
-        help="default: auto frustum",
-    )
-    profile.add_argument(
-        "--ring-sizes",
-        nargs="+",
-        action=_Listed,
-        const=_count,
-        default=[3],
-        metavar="N",
-        help="a run for each (default: 3)",
-    )
-    profile.add_argument("--in-flight", type=_count, default=0, metavar="N", help="let the GPU fall N frames behind")
-    profile.add_argument("--open", metavar="FILE", help="report on a profile saved with --json, and measure nothing")
-    for kind, what in (
-        ("json", "all the data"),
-        ("csv", "a row per frame"),
-        ("html", "a report"),
-        ("trace", "for Perfetto"),
-    ):
-        profile.add_argument(f"--{kind}", metavar="FILE", help=what)
+    profile_command.add_options(profile)
     return parser
 
 
 def _add_run_options(run: argparse.ArgumentParser) -> None:
     run.add_argument("--check", action="store_true", help="compare culled pictures with unculled ones")
-    run.add_argument("--frames", type=_count, metavar="N", help="end the game after this many frames")
+    run.add_argument("--frames", type=values.count, metavar="N", help="end the game after this many frames")
     run.add_argument("--json", metavar="FILE", help="save all the data")
     run.add_argument("--html", metavar="FILE", help="save a report")
     run.add_argument("game", metavar="GAME.py")
     run.add_argument("arguments", nargs=argparse.REMAINDER, metavar="...", help="the game's own arguments")
-
-
-class _Listed(argparse.Action):
-    """Values apart by spaces or commas, each read by `const`."""
-
-    def __call__(
-        self, parser: argparse.ArgumentParser, options: argparse.Namespace, values: object, *_: object
-    ) -> None:
-        try:
-            words = re.split(r"[, ]+", " ".join(values if isinstance(values, list) else []).strip(", "))
-            setattr(options, self.dest, [self.const(word) for word in words])
-        except argparse.ArgumentTypeError as error:
-            raise argparse.ArgumentError(self, str(error)) from None
-
-
-def _engine(text: str) -> str:
-    if text not in ENGINES:
-        raise argparse.ArgumentTypeError(f"must be among {', '.join(ENGINES)}, not {text!r}")
-    return text
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
-    return int(text)
-
-
-def _seconds(text: str) -> float:
-    if not re.fullmatch(r"\d+\.?\d*|\.\d+", text):
-        raise argparse.ArgumentTypeError(f"must be a number of seconds, not {text!r}")
-    return float(text)
-
-
-def _size(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", text)) or max(map(int, match.groups())) > 16384:
-        raise argparse.ArgumentTypeError(f"must look like 1280x720, with sides of up to 16384, not {text!r}")
-    return int(match[1]), int(match[2])

@@ -13,3 +13,4 @@ class Level:
     name: str
     scene: Scene
     path: CameraPath
+    arguments: tuple[str, ...] = ()  # the words after `occlude view` that open it again
