@@ -35,9 +35,7 @@ def add_options(profile: ArgumentParser) -> None:
         metavar="N",
         help="a run for each (default: 3)",
     )
-    profile.add_argument(
-        "--in-flight", type=values.count, default=0, metavar="N", help="let the GPU fall N frames behind"
-    )
+    profile.add_argument("--in-flight", type=values.count, default=0, metavar="N", help="frames the GPU may lag by")
     profile.add_argument("--open", metavar="FILE", help="report on a profile saved with --json, and measure nothing")
     for kind, what in (
         ("json", "all the data"),
