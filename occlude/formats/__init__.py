@@ -9,15 +9,25 @@ import numpy as np
 from ..errors import SceneFileError
 from ..scene.graph import Scene
 from .files import Progress, Source, ignore
+from .units import conversion, convert
 
 _READERS = {".gltf": "gltf", ".glb": "gltf", ".obj": "obj", ".ply": "ply", ".stl": "stl"}
 
 
-def load(path: str | os.PathLike[str], progress: Progress | None = None, *, scene: int | str | None = None) -> Scene:
+def load(
+    path: str | os.PathLike[str],
+    progress: Progress | None = None,
+    *,
+    scene: int | str | None = None,
+    scale: float = 1.0,
+    up: str = "y",
+) -> Scene:
     """Reads a scene file, telling `progress` the share done. Any fault raises `SceneFileError`.
 
-    `scene` chooses among a glTF file's scenes, by number or name.
+    `scene` chooses among a glTF file's scenes, by number or name. Lengths are multiplied by `scale`, and the
+    axis that is `up` in the file is turned to +Y.
     """
+    to_game = conversion(scale, up)
     file = Path(path)
     try:
         reader = _READERS.get(file.suffix.lower())
@@ -28,6 +38,7 @@ def load(path: str | os.PathLike[str], progress: Progress | None = None, *, scen
         with np.errstate(all="ignore"):  # what is not finite is reported where it is used
             options = {} if scene is None else {"chosen": scene}
             loaded: Scene = import_module("." + reader, __name__).read(Source(file, progress or ignore), **options)
+            convert(loaded, to_game)
             if not np.abs(loaded.bounds).max() < 1e30:
                 raise ValueError("its transforms add up to more than float32 can hold")
         return loaded
