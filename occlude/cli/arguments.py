@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from .. import __version__
 from ..errors import ContextError
+from ..formats.units import UP_AXES
 from ..levels import BUILT_IN
 from ..options import ENGINES
 from . import commands, profile_command, values
@@ -47,12 +48,23 @@ def _parser() -> argparse.ArgumentParser:
     profile = command(profile_command.profile, "time the engines along a camera path")
     verify = command(commands.verify, "check that culled frames equal unculled ones on this driver")
     _add_run_options(command(commands.run, "run an unchanged pyglet game, and say what it gains from culling"))
-    command(commands.info, "try out the driver, and show what it supports")
+    info = command(commands.info, "try out the driver, and show what it supports")
     for each in (view, render, profile, verify):
         scenes = f"a scene file, or a built-in scene: {', '.join(BUILT_IN)} (default: city)"
         each.add_argument("scene", nargs="?", default="city", metavar="SCENE", help=scenes)
         each.add_argument("--size", type=values.size, default=(1280, 720), metavar="WxH", help="default: 1280x720")
         each.add_argument("--path", metavar="FILE", help="a camera path recorded in the viewer")
+
+    for each in (view, render, profile, verify, info):
+        each.add_argument("--scale", type=values.scale, metavar="M", help="metres in one of the file's units")
+        each.add_argument("--up", type=str.lower, choices=UP_AXES, metavar="AXIS", help="such as z (default: y)")
+
+    moment = render.add_mutually_exclusive_group()
+    moment.add_argument("--time", type=values.seconds, default=0.0, metavar="S", help="seconds along the camera path")
+    for place in (view, moment):
+        place.add_argument(
+            "--camera", type=values.pose, metavar="X,Y,Z,YAW,PITCH", help="look from there; write it as --camera=..."
+        )
 
     for each, choices in ((view, ENGINES), (render, ENGINES), (verify, [name for name in ENGINES if name != "none"])):
         each.add_argument("--engine", choices=choices, default="auto", help="default: auto")
@@ -61,7 +73,6 @@ def _parser() -> argparse.ArgumentParser:
     view.add_argument("--no-vsync", dest="vsync", action="store_false", help="draw as fast as possible")
     view.add_argument("--frames", type=values.count, metavar="N", help="close after this many frames")
     render.add_argument("-o", "--output", default="frame.png", metavar="FILE", help="default: frame.png")
-    render.add_argument("--time", type=values.seconds, default=0.0, metavar="S", help="seconds along the camera path")
     verify.add_argument("--frames", type=values.count, default=24, metavar="N", help="default: 24")
     verify.add_argument("-o", "--output", default="difference.png", metavar="FILE", help="written on failure")
 

@@ -1,10 +1,10 @@
 """What each subcommand does. Each imports what it alone needs, and returns the exit status."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from ..errors import ContextError
-from ..formats.paths import load_path
 from ..renderer import Renderer
 from .level import level_of
 from .outputs import check_picture_name, checked_outputs, progress_bar
@@ -23,7 +23,8 @@ def view(options: Namespace) -> int:
         options.scene,
         options.engine,
         options.ring_size,
-        options.path and load_path(options.path),
+        opener=partial(level_of, options),
+        start=options.camera,
         size=options.size,
         vsync=options.vsync,
     ).run(options.frames)
@@ -39,6 +40,8 @@ def render(options: Namespace) -> int:
     level = level_of(options)
     with Offscreen(options.size) as screen, Renderer(level.scene, screen.ctx, options.engine) as renderer:
         camera = level.path.camera(options.time, screen.aspect)
+        if options.camera:
+            *camera.position, camera.yaw, camera.pitch = options.camera
         screen.clear()
         stats = renderer.draw(camera.view, camera.projection)
         Image.fromarray(screen.pixels()).save(options.output)

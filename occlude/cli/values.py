@@ -1,6 +1,7 @@
 """Reads the values of options."""
 
 import argparse
+import math
 import re
 
 from ..options import ENGINES
@@ -37,7 +38,29 @@ def seconds(text: str) -> float:
     return float(text)
 
 
+def scale(text: str) -> float:
+    numbers = _numbers(text)
+    if len(numbers) != 1 or numbers[0] <= 0:
+        raise argparse.ArgumentTypeError(f"must be a number above 0, such as 0.01 for centimetres, not {text!r}")
+    return numbers[0]
+
+
+def pose(text: str) -> tuple[float, ...]:
+    if len(numbers := _numbers(text)) != 5:
+        raise argparse.ArgumentTypeError(f"must be five numbers, X,Y,Z,YAW,PITCH, not {text!r}")
+    return numbers
+
+
 def size(text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", text)) or max(map(int, match.groups())) > 16384:
         raise argparse.ArgumentTypeError(f"must look like 1280x720, with sides of up to 16384, not {text!r}")
     return int(match[1]), int(match[2])
+
+
+def _numbers(text: str) -> tuple[float, ...]:
+    """Finite numbers apart by commas, or none at all."""
+    try:
+        numbers = tuple(map(float, text.split(",")))
+    except ValueError:
+        return ()
+    return numbers if all(map(math.isfinite, numbers)) else ()

@@ -13,8 +13,9 @@ from ..spatial.types import Matrix
 class Pilot:
     """Moves the viewer's camera: by hand, along a path, or to one of the file's cameras."""
 
-    def __init__(self, level: Level) -> None:
+    def __init__(self, level: Level, start: tuple[float, ...] | None = None) -> None:
         self._level = level
+        self._start = start
         self.camera = level.path.camera()
         low, high = level.scene.bounds
         to_centre = (low + high) / 2 - self.camera.position
@@ -31,6 +32,7 @@ class Pilot:
         self._viewpoints_used = 0
         self._pose_taken: tuple[float, ...] = ()
         self._keys: list[tuple[float, ...]] = []
+        self.go_home()
 
     @property
     def recording(self) -> bool:
@@ -62,6 +64,8 @@ class Pilot:
     def go_home(self) -> None:
         self.viewpoint = self.playing = None
         self._follow_path(0)
+        if self._start:
+            *self.camera.position, self.camera.yaw, self.camera.pitch = self._start
 
     def toggle_playing(self) -> None:
         self.viewpoint = None

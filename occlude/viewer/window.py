@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from time import perf_counter
@@ -13,7 +12,6 @@ from PIL import Image
 from pyglet import gl
 from pyglet.window import key
 
-from ..camera import CameraPath
 from ..errors import ContextError
 from ..formats.paths import save_path
 from ..levels import Level
@@ -21,7 +19,7 @@ from ..options import EngineName
 from ..pyglet import SceneWindow
 from ..pyglet.debug.overlay import Card, Overlay
 from ..scene.graph import Scene
-from .loading import Loading
+from .loading import Loading, Opener
 from .pilot import Pilot
 from .stage import Stage
 
@@ -43,21 +41,26 @@ CLICK_SLOP = 4  # pixels that the mouse may move within a click
 
 
 class Viewer(SceneWindow):
-    """It loads `source` while it runs. If that fails, `run` raises the error."""
+    """It loads `source` while it runs. If that fails, `run` raises the error.
+
+    `opener` loads it in a way of its own, and `start` is a pose to begin at. Neither applies to dropped files.
+    """
 
     def __init__(
         self,
         source: str,
         engine: EngineName = "auto",
         ring_size: int = 3,
-        path: CameraPath | None = None,
+        *,
+        opener: Opener | None = None,
+        start: tuple[float, ...] | None = None,
         **options: Any,
     ) -> None:
         self.stage: Stage | None = None
         self.pilot: Pilot | None = None
         super().__init__(Scene(), fly=False, file_drops=True, engine=engine, ring_size=ring_size, **options)
-        self._loading: Loading | None = Loading(source)
-        self._first_path = path
+        self._loading: Loading | None = Loading(source, opener)
+        self._start = start
         self._queued: str | None = None
         self._overlay = Overlay(self.scale)
         self._help_shown = False
@@ -175,12 +178,11 @@ class Viewer(SceneWindow):
             self._queued = None
 
     def _show(self, level: Level, warnings: list[str]) -> None:
-        level = replace(level, path=self._first_path or level.path)
-        self._first_path = None
         saved = self._save_recording()
         settings = (self.stage.renderer if self.stage else self.renderer).options
         stage = Stage(level.scene, settings.engine, settings.ring_size)
-        pilot = Pilot(level)
+        pilot = Pilot(level, self._start)
+        self._start = None
         stage.draw(pilot.matrices(1), self.get_framebuffer_size())  # a scene too large for the driver fails here
         if self.stage:
             self.stage.release()
