@@ -1,6 +1,6 @@
 """`occlude profile`."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING
 
 from ..camera import FRAME_RATE
@@ -13,10 +13,13 @@ if TYPE_CHECKING:
     from ..profiling import Profile
 
 DEFAULT_FRAMES = 120
+DEFAULT_IN_FLIGHT = 2  # frames, as drivers let a game get ahead
 
 
 def add_options(profile: ArgumentParser) -> None:
-    profile.add_argument("--frames", type=values.count, metavar="N", help="default: 120, or all of --path")
+    profile.add_argument(
+        "--frames", type=values.count, metavar="N", help="default: 120, or all of --path, repeated as needed"
+    )
     profile.add_argument(
         "--engines",
         nargs="+",
@@ -35,7 +38,13 @@ def add_options(profile: ArgumentParser) -> None:
         metavar="N",
         help="a run for each (default: 3)",
     )
-    profile.add_argument("--in-flight", type=values.count, default=0, metavar="N", help="frames the GPU may lag by")
+    profile.add_argument(
+        "--in-flight",
+        type=_count_from_zero,
+        default=DEFAULT_IN_FLIGHT,
+        metavar="N",
+        help="frames the GPU may lag by (default: 2)",
+    )
     profile.add_argument("--open", metavar="FILE", help="report on a profile saved with --json, and measure nothing")
     for kind, what in (
         ("json", "all the data"),
@@ -49,20 +58,21 @@ def add_options(profile: ArgumentParser) -> None:
 def profile(options: Namespace) -> int:
     from ..profiling import Profile
     from ..profiling.exports import WRITERS, as_text
+    from ..profiling.tables import extent_of
 
     outputs = checked_outputs(options, WRITERS, [options.scene, options.path, options.open])
-    if options.open and (options.frames or options.path or options.scene != "city"):
-        raise ValueError("--open measures nothing, so it takes no scene, --frames or --path")
+    if options.open and (options.frames or options.path or options.scale or options.up or options.scene != "city"):
+        raise ValueError("--open measures nothing, so it takes no scene, --frames, --path, --scale or --up")
     result = Profile.load(options.open) if options.open else _measure(options)
     for kind, file in outputs.items():
         WRITERS[kind](result, file)
     print(f"{result.scene}: {result.objects:,} objects, {result.triangles:,} triangles")
-    print(f"{len(result.runs[0].frames)} frames on {result.driver}\n\n{as_text(result)}")
+    print(f"{extent_of(result)}\n\n{as_text(result)}")
     return 0
 
 
 def _measure(options: Namespace) -> "Profile":
-    from ..profiling.compare import Comparison, variants
+    from ..profiling.compare import Comparison, variants, wants_another_pass
     from ..profiling.offscreen import Offscreen
 
     level = level_of(options)
@@ -73,4 +83,17 @@ def _measure(options: Namespace) -> "Profile":
         automatic.draw(camera.view, camera.projection)  # it settles on an engine when it has seen the scene
         chosen = variants(options.engines, options.ring_sizes, automatic.engine)
         with progress_bar(frames * (len(chosen) + 1)) as bar:
-            return Comparison(screen, level, frames, options.in_flight, bar.update).profile(chosen)
+
+            def again(so_far: "Profile", seconds: float) -> bool:
+                if options.frames or not wants_another_pass(so_far, seconds):
+                    return False
+                bar.reset(frames * len(chosen))
+                return True
+
+            return Comparison(screen, level, frames, options.in_flight, bar.update).profile(chosen, again)
+
+
+def _count_from_zero(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"must be a whole number, 0 or more, not {text!r}")
+    return int(text)

@@ -44,7 +44,7 @@ def line_chart(title: str, lines: dict[str, Sequence[Sequence[float]]]) -> str:
         shapes.append(f'<polyline points="{path}" stroke="{color}"/>')
         keys.append(f'<span><i style="background:{color}"></i>{escape(label)}</span>')
     svg = f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(title)}">{"".join(shapes)}</svg>'
-    return f'<h2>{escape(title)}</h2><p class="key">{"".join(keys)}</p>{svg}'
+    return f'<h2>{escape(title)}</h2><p class="key">{"".join(keys)}</p><div class="chart">{svg}</div>'
 
 
 def _short(value: float) -> str:

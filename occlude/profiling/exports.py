@@ -7,33 +7,39 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .profile import COUNTERS, Profile, Table
+from .advice import caveats, limit_line, worst_frames
+from .profile import COUNTERS, Profile
 from .report import write_html
+from .tables import Table, causes_of, phase_names, phase_table, summary, waste_table, wasteful
 
 File = str | os.PathLike[str]
+NODES_IN_TEXT = 5
 
 
-def as_text(profile: Profile, with_phases: bool = True) -> str:
-    parts = [_aligned(profile.summary())]
-    if with_phases:
-        parts.append(_aligned(profile.phase_table()))
-    if profile.timer_doubt:
-        parts[-1] += f"\nNo GPU times: {profile.timer_doubt}."
-    return "\n\n".join([*parts, "\n".join([profile.verdict, *profile.notes])])
+def as_text(profile: Profile, in_full: bool = True) -> str:
+    """The verdict comes last, where a terminal shows it."""
+    parts = [_aligned(summary(profile))]
+    if in_full:
+        parts.append(_aligned(phase_table(profile)))
+        if profile.timer_doubt:
+            parts[-1] += f"\nNo GPU times: {profile.timer_doubt}."
+        parts += [*_waste(profile), _worst_frames(profile)]
+    return "\n\n".join([*parts, "\n".join([profile.verdict, *caveats(profile), limit_line(profile), *profile.notes])])
 
 
 def write_csv(profile: Profile, path: File) -> None:
     """A row for each frame of each run. The byte order mark tells spreadsheets that it is UTF-8."""
-    phases = profile.phase_table().header[1:]
+    phases = phase_names(profile)
     timed = [(name, gpu) for gpu in (False, True) for name in phases]
     with open(path, "w", newline="", encoding="utf-8-sig", errors="replace") as file:
         writer = csv.writer(file)
-        header = [f"{name}_{'gpu' if gpu else 'cpu'}_ms" for name, gpu in timed]
+        header = [f"{name}_{'gpu' if gpu else 'cpu'}_ms" for name, gpu in timed] + ["wait_ms", "other_ms"]
         writer.writerow(map(_inert, ["scene", "engine", "ring_size", "frame", "frame_ms", *COUNTERS, *header]))
         for run in profile.runs:
             for number, frame in enumerate(run.frames):
                 values = [frame.frame_ms, *map(frame.counters.get, COUNTERS)]
                 values += [frame.by_phase(gpu).get(name) for name, gpu in timed]
+                values += [frame.wait_ms, frame.other_ms]
                 rounded = [value and round(value, 4) for value in values]
                 writer.writerow([_inert(profile.scene), _inert(run.engine), run.ring_size, number, *rounded])
 
@@ -71,6 +77,23 @@ WRITERS: dict[str, Callable[[Profile, File], None]] = {
     "html": write_html,
     "trace": write_trace,
 }
+
+
+def _waste(profile: Profile) -> list[str]:
+    costs = wasteful(profile.costliest)[:NODES_IN_TEXT]
+    if not costs:
+        return []
+    advice = [f"{cause.name}: {cause.advice}" for cause in causes_of(costs)]
+    return ["\n".join([_aligned(waste_table("triangles a frame", costs)), *advice])]
+
+
+def _worst_frames(profile: Profile) -> str:
+    lines = [f"Worst frames of {profile.runs[0].label}:"]
+    for frame in worst_frames(profile):
+        lines.append(frame.description)
+        if frame.command:
+            lines.append(f"  {frame.command}")
+    return "\n".join(lines)
 
 
 def _span(start_ms: float, length_ms: float) -> dict[str, int]:

@@ -1,9 +1,10 @@
 """What a trial found, as a profile and as text."""
 
+from itertools import chain
 from statistics import median
 
 from ..profiling.exports import as_text
-from ..profiling.profile import FEWEST_FOR_A_VERDICT, Profile, Run
+from ..profiling.profile import Profile, Run
 from .trial import Trial
 
 TOO_SHORT = "The game ended before enough frames had been timed. Play for a few seconds."
@@ -12,17 +13,19 @@ _TWICE = "it is drawn more than once a frame. Give each view its own Renderer, o
 
 
 def as_profile(trial: Trial, name: str) -> Profile | None:
-    """None unless enough frames of both kinds were timed."""
-    culled = trial.stretches.frames[True]
-    unculled = trial.stretches.frames[False]
-    if min(len(culled), len(unculled)) < FEWEST_FOR_A_VERDICT:
+    """None unless frames of both kinds were timed."""
+    rounds = trial.stretches.rounds()
+    if not rounds:
         return None
+    culled_turns, unculled_turns = zip(*rounds, strict=True)
+    culled = list(chain(*culled_turns))
+    unculled = list(chain(*unculled_turns))
     epoch = min(culled[0].start, unculled[0].start)
     largest = max(culled[-1].draws, key=lambda stats: stats.triangles)
     baseline = "none" if "none" in trial.baselines else "frustum"
     runs = [
-        Run(engine, None, [timed.as_frame(epoch) for timed in frames])
-        for engine, frames in ((largest.engine, culled), (baseline, unculled))
+        Run(engine, None, [timed.as_frame(epoch) for timed in chain(*turns)], [len(turn) for turn in turns])
+        for engine, turns in ((largest.engine, culled_turns), (baseline, unculled_turns))
     ]
     whole = (median(timed.whole_ms for timed in frames) for frames in (culled, unculled))
     method = (
@@ -40,7 +43,7 @@ def as_report(trial: Trial, profile: Profile | None, has_failed: bool) -> str:
     if profile:
         culled, unculled = (len(run.frames) for run in profile.runs)
         heading = f"{profile.scene}: {culled:,} culled frames and {unculled:,} unculled ones, on {profile.driver}"
-        return f"{heading}\n\n{as_text(profile, with_phases=False)}"
+        return f"{heading}\n\n{as_text(profile, in_full=False)}"
     if has_failed:
         return "No verdict: the game ended with an error before enough frames had been timed."
     if not trial.findings:
@@ -55,7 +58,9 @@ def as_report(trial: Trial, profile: Profile | None, has_failed: bool) -> str:
 def _advice(trial: Trial, pays: bool) -> list[str]:
     lines = []
     for findings in trial.findings.values():
-        lines += [f"In {findings.name}: {line}" for line in [*findings.lines, *[_TWICE] * findings.is_drawn_twice]]
+        lines += [f"In {findings.name}: {line}" for line in findings.lines]
+        if findings.is_drawn_twice:
+            lines.append(f"In {findings.name}: {_TWICE}")
         if findings.made_at and (findings.lines or (pays and findings.has_culled)):
             lines.append(f"To cull in the game itself, import occlude, and write {_BATCH} in {findings.made_at}.")
     if trial.check and trial.check.compared:

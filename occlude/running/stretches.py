@@ -1,6 +1,7 @@
 """Alternates culled and unculled stretches of frames, so that both see the same play, and keeps their times."""
 
 from collections import deque
+from itertools import groupby
 from time import perf_counter
 from typing import NamedTuple
 
@@ -29,14 +30,16 @@ class Timed(NamedTuple):
     draws: list[FrameStats]  # which may still be waiting for answers
     start: float
     drawing_ms: float  # inside the draws, up to the end of the GPU's work
+    wait_ms: float  # the part of that after the draws had returned
     whole_ms: float  # since the frame before
+    round: int  # an unculled stretch and the culled one after it share a number
 
     def as_frame(self, epoch: float) -> Frame:
         total = FrameStats("", 0)
         for name in COUNTERS:
             setattr(total, name, sum(getattr(draw, name) for draw in self.draws))
         total.phases = (Phase("draw", self.start, total.cpu_ms),)
-        return Frame.of(total, epoch, self.start, self.start + self.drawing_ms / 1e3)
+        return Frame.of(total, epoch, self.start, self.start + self.drawing_ms / 1e3, self.wait_ms)
 
 
 class Stretches:
@@ -49,21 +52,33 @@ class Stretches:
         self._is_first = True
         self._draws: list[FrameStats] = []
         self._drawing_ms = 0.0
+        self._wait_ms = 0.0
+        self._round = 0
         self._frame_began = self._stretch_began = perf_counter()
 
     @property
     def is_warm(self) -> bool:
         return self.frame_in_stretch >= self._stretch.warm_up
 
-    def add_draw(self, stats: FrameStats, milliseconds: float) -> None:
+    def add_draw(self, stats: FrameStats, calls_ms: float, wait_ms: float) -> None:
         self._draws.append(stats)
-        self._drawing_ms += milliseconds
+        self._drawing_ms += calls_ms + wait_ms
+        self._wait_ms += wait_ms
+
+    def rounds(self) -> list[tuple[list[Timed], list[Timed]]]:
+        """The culled and the unculled frames of each round that has both."""
+        culled, unculled = (
+            {number: list(frames) for number, frames in groupby(self.frames[kind], lambda timed: timed.round)}
+            for kind in (True, False)
+        )
+        return [(frames, unculled[number]) for number, frames in culled.items() if number in unculled]
 
     def end_frame(self) -> None:
         now = perf_counter()
         if self._draws and self.is_warm and not self._is_first:
             whole_ms = (now - self._frame_began) * 1e3
-            self.frames[self.is_culled].append(Timed(self._draws, self._frame_began, self._drawing_ms, whole_ms))
+            timed = Timed(self._draws, self._frame_began, self._drawing_ms, self._wait_ms, whole_ms, self._round)
+            self.frames[self.is_culled].append(timed)
         self._begin_frame()
         self.frame_in_stretch += 1
         stretch = self._stretch
@@ -75,6 +90,7 @@ class Stretches:
     def pause(self) -> None:
         """In place of `end_frame`: drops this frame, and makes the next one culled."""
         self._begin_frame()
+        self._round += 1  # the play moves on meanwhile, so what follows has no partner in what came before
         self._begin_stretch(is_culled=True)
 
     @property
@@ -84,9 +100,12 @@ class Stretches:
     def _begin_frame(self) -> None:
         self._draws = []
         self._drawing_ms = 0.0
+        self._wait_ms = 0.0
         self._frame_began = perf_counter()
 
     def _begin_stretch(self, is_culled: bool) -> None:
         self.is_culled = is_culled
+        if not is_culled:
+            self._round += 1
         self.frame_in_stretch = 0
         self._stretch_began = perf_counter()

@@ -49,7 +49,7 @@ class Trial:
         self._is_drawing = False
 
     def note_batch(self, batch: Any, place: str, is_replaced: bool) -> None:
-        self._made[id(batch)] = Findings(f"the batch of {place}", place * is_replaced)
+        self._made[id(batch)] = Findings(f"the batch of {place}", place if is_replaced else "")
         weakref.finalize(batch, self._made.pop, id(batch), None)
 
     def draw_batch(
@@ -121,8 +121,9 @@ class Trial:
         finish(context)
         started = perf_counter()
         stats = culled() if stretches.is_culled else unculled()
+        returned = perf_counter()
         finish(context)
-        stretches.add_draw(stats, (perf_counter() - started) * 1e3)
+        stretches.add_draw(stats, (returned - started) * 1e3, (perf_counter() - returned) * 1e3)
         self.baselines.add(source.baseline)
         self.driver = context.can.driver
         if stretches.is_culled:

@@ -1,0 +1,85 @@
+"""Draws a level from above. It is cut at the camera's height, so that ceilings do not hide the rooms."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from ..camera import Camera
+from ..inspector import Inspector
+from ..levels import Level
+from ..levels.voxels import world_triangles
+from ..spatial import boxes
+from ..spatial.types import Floats, Points, Slots
+from .pictures import as_jpeg
+from .profile import FloorPlan
+
+SIZE = (960, 600)
+OVERSAMPLING = 2
+ROUTE_POINTS = 400
+MARGIN = 0.25  # of the path's extent, on each side
+SMALLEST_SHARE = 0.1  # of the level's extent, which is shown around a camera that hardly moves
+MOST_CUT_TRIANGLES = 1_000_000  # the largest objects are cut first
+FADE = 0.55  # towards white, so that the path stands out
+WALL_COLOR = (50, 55, 65)
+
+
+def floor_plan(level: Level, inspector: Inspector) -> FloorPlan:
+    times = np.linspace(0, level.path.duration, ROUTE_POINTS)
+    route = np.array([level.path.camera(time).position for time in times])
+    low, high = level.scene.bounds
+    centre, extent = _region(route[:, ::2], low[::2], high[::2])
+    corner = centre - extent / 2
+
+    slots = inspector.all_objects()
+    lows, highs = boxes.to_corners(inspector.boxes(slots))
+    in_region = ((lows[:, ::2] <= corner + extent) & (highs[:, ::2] >= corner)).all(axis=1)
+    is_inside = ((low <= route) & (route <= high)).all(axis=1).any()
+    slack = extent[0] / SIZE[0]
+    height = float(np.median(route[:, 1])) if is_inside else high[1] + slack
+    below = in_region & (lows[:, 1] < height)
+
+    eye = Camera((centre[0], height, centre[1]), pitch=-90)
+    projection = np.diag([2 / extent[0], 2 / extent[1], -2 / (max(height - low[1], 0) + slack), 1])
+    projection[3, 2] = -1
+    size = (SIZE[0] * OVERSAMPLING, SIZE[1] * OVERSAMPLING)
+    pixels = inspector.picture(slots[below], eye.view, projection, size)
+    image = Image.blend(Image.fromarray(pixels), Image.new("RGB", size, "white"), FADE)
+
+    crossing = below & (highs[:, 1] > height)
+    largest_first = slots[crossing][np.argsort((lows - highs)[crossing].min(axis=1))]
+    pen = ImageDraw.Draw(image)
+    lines = np.rint((_walls(level, inspector, largest_first, height) - corner) / extent * size)
+    for line in np.unique(lines.reshape(-1, 4), axis=0).tolist():
+        pen.line(line, WALL_COLOR, OVERSAMPLING)
+
+    places = np.c_[times, (route[:, ::2] - corner) / extent].round(4)
+    return FloorPlan(as_jpeg(image.reduce(OVERSAMPLING)), list(SIZE), float(extent[0]), places.tolist())
+
+
+def _region(route: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """The centre and the extent of what is shown, in X and Z: the path, and some of the level around it."""
+    first = route.min(axis=0)
+    last = route.max(axis=0)
+    reach = max(MARGIN * (last - first).max(), SMALLEST_SHARE * (high - low).max())
+    start = np.minimum(np.maximum(first - reach, low), first)
+    end = np.maximum(np.minimum(last + reach, high), last)
+    if ((last < low) | (first > high)).any():  # the camera looks on from one side
+        start = np.minimum(start, low)
+        end = np.maximum(end, high)
+    unit = float(((end - start) / SIZE).max()) or 1.0
+    return (start + end) / 2, np.array(SIZE) * unit * 1.1  # a border, for the marks on the path
+
+
+def _walls(level: Level, inspector: Inspector, slots: Slots, height: float) -> Floats:
+    """(n, 2, 2): the ends, in X and Z, of the lines in which those objects cross that height."""
+    affordable = inspector.triangles(slots).cumsum() <= MOST_CUT_TRIANGLES
+    meshes = world_triangles(level.scene.updated_objects(), slots[affordable])
+    return np.concatenate([np.zeros((0, 2, 2)), *(_crossings(triangles, height) for triangles in meshes)])
+
+
+def _crossings(triangles: Points, height: float) -> Floats:
+    is_above = triangles[:, :, 1] > height
+    crosses = is_above != np.roll(is_above, -1, axis=1)  # a triangle has two such edges, or none
+    start = triangles[crosses]
+    end = np.roll(triangles, -1, axis=1)[crosses]
+    share = (height - start[:, 1:2]) / (end[:, 1:2] - start[:, 1:2])
+    return (start + share * (end - start))[:, ::2].reshape(-1, 2, 2)

@@ -1,0 +1,61 @@
+"""Whether culling pays. A claim is made only if it holds over the whole interval."""
+
+import math
+from enum import Enum, auto
+from typing import NamedTuple
+
+from .interval import Interval
+
+# A ratio, and no number of milliseconds: a busy machine stretches those, and would turn one verdict into another.
+NOTICEABLE = 1.1
+
+
+class Outcome(Enum):
+    PAYS = auto()
+    LITTLE_DIFFERENCE = auto()
+    LOSES = auto()
+    BORDERLINE = auto()  # known closely, and on the edge between two of those
+    TOO_NOISY = auto()
+    NO_VERDICT = auto()
+
+
+class Verdict(NamedTuple):
+    """An outcome, and its wording."""
+
+    outcome: Outcome
+    text: str
+
+
+NOTHING_TO_COMPARE = Verdict(
+    Outcome.NO_VERDICT, "No verdict: that takes a culled run and a frustum run on the same path."
+)
+
+
+def judge(gain: Interval, culled_ms: float, timed: str, baseline: str) -> Verdict:
+    """`timed` names what was timed, and `baseline` what culling is compared with."""
+    if math.isinf(gain.high):
+        return Verdict(Outcome.NO_VERDICT, "No verdict: too few frames were timed.")
+    difference = f"{abs(gain.estimate - 1) * culled_ms:,.2f} ms a frame"
+    if gain.low >= NOTICEABLE:
+        times = f"{as_ratio(gain.estimate)} times as fast as with {baseline} ({as_range(gain)})"
+        return Verdict(Outcome.PAYS, f"Culling pays here: {timed} are {times}, which saves {difference}.")
+    if gain.high <= 1 / NOTICEABLE:
+        loss = Interval(1 / gain.estimate, 1 / gain.high, 1 / gain.low)
+        times = f"{as_ratio(loss.estimate)} times as long as with {baseline} ({as_range(loss)})"
+        return Verdict(Outcome.LOSES, f"Culling does not pay here: {timed} take {times}, which costs {difference}.")
+    speed = f"{timed} have {as_range(gain)} times the speed that they have with {baseline}"
+    if gain.low > 1 / NOTICEABLE and gain.high < NOTICEABLE:
+        return Verdict(Outcome.LITTLE_DIFFERENCE, f"Culling makes little difference here: {speed}.")
+    if gain.high / gain.low < NOTICEABLE:
+        change = "gain" if gain.estimate > 1 else "loss"
+        return Verdict(Outcome.BORDERLINE, f"Culling makes a barely noticeable {change} here: {speed}.")
+    advice = "Time more frames, and close other programs."
+    return Verdict(Outcome.TOO_NOISY, f"It is too noisy to tell whether culling pays here: {speed}. {advice}")
+
+
+def as_ratio(value: float) -> str:
+    return f"{value:.2f}" if value < 2 else f"{value:,.1f}"
+
+
+def as_range(interval: Interval) -> str:
+    return f"{as_ratio(interval.low)} to {as_ratio(interval.high)}"
