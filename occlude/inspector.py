@@ -44,7 +44,10 @@ class Inspector:
         return self._renderer.visibility.slots()
 
     def drawn(self) -> Slots:
-        """Like `kept`, but by the last frame's own answers. The GPU must have finished that frame."""
+        """Like `kept`, but by the last frame's own answers. The GPU must have finished that frame.
+
+        An object that the frame drew and then found hidden is left out.
+        """
         pipeline = self._renderer.pipeline
         assert pipeline.frustum is not None
         with pipeline.context.borrowed():

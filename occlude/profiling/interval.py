@@ -18,7 +18,7 @@ _STUDENT_T = (math.inf, 63.657, 9.925, 5.841, 4.604, 4.032, 3.707, 3.499, 3.355,
 
 
 class Interval(NamedTuple):
-    """A speed-up, and the range that holds the true one in 99 measurements of 100."""
+    """A speed-up, and the range that holds the true one in 99 of 100 measurements under such a load."""
 
     estimate: float
     low: float

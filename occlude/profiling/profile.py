@@ -234,6 +234,8 @@ class Profile:
         costs = self.costliest + self.clusters
         "".join([self.scene, *self.notes, *self.arguments, *(cost.name + (cost.cause or "") for cost in costs)])
         sum(cost.wasted / cost.drawn + sum(cost.place or ()) for cost in costs)
+        if self.size:
+            np.array(self.size, int).reshape(2)
         if self.cameras or self.floor_plan:
             np.array(self.cameras, float).reshape(frames, 6)
         if plan := self.floor_plan:

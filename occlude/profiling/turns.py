@@ -40,7 +40,8 @@ def time_turn(
     """Draws all the views, and times `views`. As many frames are left in flight as there are `after`.
 
     At least as many must come `before`. They fill the GPU's queue, and those after keep it full until the last
-    timed frame is done. So the frames' lengths add up to what they would take in the middle of a game.
+    timed frame is done. So the frames' lengths add up to what they would take in the middle of a game. Only a GPU
+    that is barely slower than the CPU fills its queue too late, and seems up to a frame quicker over the turn.
     """
     in_flight = len(after)
     frames = []

@@ -6,15 +6,19 @@ from typing import NamedTuple
 
 from .interval import Interval
 
-# A ratio, and no number of milliseconds: a busy machine stretches those, and would turn one verdict into another.
-NOTICEABLE = 1.1
+# These are ratios, and no milliseconds: a busy machine stretches those, and would turn one verdict into another.
+# Load also moves a ratio somewhat, so there is a gap between making little difference and a clear one.
+LITTLE = 1.1
+CLEAR = 1.15
+SLIGHT = 1.3  # a gain or a loss that is sure, but may lie in that gap, is slight if it is surely below this
 
 
 class Outcome(Enum):
     PAYS = auto()
     LITTLE_DIFFERENCE = auto()
     LOSES = auto()
-    BORDERLINE = auto()  # known closely, and on the edge between two of those
+    SLIGHT_GAIN = auto()
+    SLIGHT_LOSS = auto()
     TOO_NOISY = auto()
     NO_VERDICT = auto()
 
@@ -36,19 +40,20 @@ def judge(gain: Interval, culled_ms: float, timed: str, baseline: str) -> Verdic
     if math.isinf(gain.high):
         return Verdict(Outcome.NO_VERDICT, "No verdict: too few frames were timed.")
     difference = f"{abs(gain.estimate - 1) * culled_ms:,.2f} ms a frame"
-    if gain.low >= NOTICEABLE:
+    if gain.low >= CLEAR:
         times = f"{as_ratio(gain.estimate)} times as fast as with {baseline} ({as_range(gain)})"
         return Verdict(Outcome.PAYS, f"Culling pays here: {timed} are {times}, which saves {difference}.")
-    if gain.high <= 1 / NOTICEABLE:
+    if gain.high <= 1 / CLEAR:
         loss = Interval(1 / gain.estimate, 1 / gain.high, 1 / gain.low)
         times = f"{as_ratio(loss.estimate)} times as long as with {baseline} ({as_range(loss)})"
         return Verdict(Outcome.LOSES, f"Culling does not pay here: {timed} take {times}, which costs {difference}.")
     speed = f"{timed} have {as_range(gain)} times the speed that they have with {baseline}"
-    if gain.low > 1 / NOTICEABLE and gain.high < NOTICEABLE:
+    if gain.low > 1 / LITTLE and gain.high < LITTLE:
         return Verdict(Outcome.LITTLE_DIFFERENCE, f"Culling makes little difference here: {speed}.")
-    if gain.high / gain.low < NOTICEABLE:
-        change = "gain" if gain.estimate > 1 else "loss"
-        return Verdict(Outcome.BORDERLINE, f"Culling makes a barely noticeable {change} here: {speed}.")
+    if gain.low > 1 and gain.high < SLIGHT:
+        return Verdict(Outcome.SLIGHT_GAIN, f"Culling gains only slightly here: {speed}.")
+    if gain.high < 1 and gain.low > 1 / SLIGHT:
+        return Verdict(Outcome.SLIGHT_LOSS, f"Culling loses only slightly here: {speed}.")
     advice = "Time more frames, and close other programs."
     return Verdict(Outcome.TOO_NOISY, f"It is too noisy to tell whether culling pays here: {speed}. {advice}")
 

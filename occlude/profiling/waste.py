@@ -100,8 +100,8 @@ class Waste:
         examined = wasted[running.searchsorted((np.arange(EXAMINED) + 0.5) * running[-1] / EXAMINED)].tolist()
         causes = {row: self._cause(row) for row in set(examined)}
         cause, _ = Counter(causes[row] for row in examined).most_common(1)[0]
-        worst_slot = np.bincount(self._draws.slots[wasted], self._triangles(wasted)).argmax(keepdims=True)
-        place = boxes.centres(self._inspector.boxes(worst_slot))[0].tolist()
+        worst_slot = np.bincount(self._draws.slots[wasted], self._triangles(wasted)).argmax()
+        place = boxes.centres(self._inspector.boxes(np.array([worst_slot])))[0].tolist()
         return Cost(name, drawn, float(running[-1]) / len(self._samples), cause, place)
 
     def _cause(self, row: int) -> str:
