@@ -12,9 +12,10 @@ from ..spatial import boxes
 from ..spatial.bvh import OBJECTS, TRIANGLES
 from ..spatial.matrices import IDENTITY, affine, affine_stack
 from ..spatial.types import Matrices, Matrix, Vector
-from .content import DEFAULT_MATERIAL, Content, Drawable, checked_box, checked_data, checked_lods
+from .content import ALL_LAYERS, DEFAULT_MATERIAL, Content, Drawable, checked_box, checked_data, checked_lods
 from .copies import blueprints_of, build
 from .crowd import Crowd
+from .hits import Hit, Hits
 from .instances import Instances
 from .locking import locked
 from .material import Light, Material, color_bytes
@@ -22,6 +23,8 @@ from .mesh import Mesh
 from .node_table import NodeTable
 from .nodes import Node, row_of
 from .objects import ObjectTable
+from .overlaps import overlapping
+from .raycast import raycast, raycast_many
 from .viewpoint import Viewpoint
 
 N = TypeVar("N", bound=Node)
@@ -143,6 +146,22 @@ class Scene:
             if node.name == name:
                 return node
         raise KeyError(f"the scene has no node named {name!r}")
+
+    def raycast(
+        self, origin: ArrayLike, direction: ArrayLike, max_distance: float = np.inf, layers: int = ALL_LAYERS
+    ) -> Hit | None:
+        """The first triangle that the ray meets, from either side, among the meshes that are shown on `layers`."""
+        return raycast(self.table, origin, direction, max_distance, layers)
+
+    def raycast_many(
+        self, origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike = np.inf, layers: int = ALL_LAYERS
+    ) -> Hits:
+        """`raycast` for (n, 3) rays at once. One origin, direction or `max_distance` may serve for all."""
+        return raycast_many(self.table, origins, directions, max_distance, layers)
+
+    def overlapping(self, low: ArrayLike, high: ArrayLike, layers: int = ALL_LAYERS) -> list[Node]:
+        """The shown nodes that touch the box: meshes with a triangle, callables and volumes with their bounds."""
+        return overlapping(self.table, low, high, layers)
 
     @locked
     def __iter__(self) -> Iterator[Node]:
