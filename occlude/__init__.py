@@ -9,9 +9,12 @@ from .query_ring import QueryRing
 from .renderer import Renderer
 from .scene.graph import Scene
 from .scene.instances import Instances
-from .scene.material import Light, Material, Shader, Texture
+from .scene.lighting import Fog, Light
+from .scene.material import Material
 from .scene.mesh import Mesh
 from .scene.nodes import Node
+from .scene.shader import Shader
+from .scene.texture import Texture
 from .stats import FrameStats
 
 if TYPE_CHECKING:
@@ -26,6 +29,7 @@ __all__ = [
     "ContextError",
     "CullingError",
     "DrawCall",
+    "Fog",
     "FrameStats",
     "Instances",
     "Light",

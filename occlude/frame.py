@@ -46,6 +46,7 @@ class FrameRequest(NamedTuple):
     stats: FrameStats
     timeline: Timeline | None = None
     only: Slots | None = None  # for tools: draw just these objects, in place of what the engine chooses
+    lod_origin: ArrayLike | None = None
 
 
 class _GlObjects:
@@ -111,10 +112,10 @@ class FramePipeline:
             target = read_target(context)
             if target is None:
                 return False
-            view = View(request.view, request.projection, target)
+            view = View(request.view, request.projection, target, request.lod_origin)
             if not host.accept(view):
                 return False
-            gpu_scene.update()
+            gpu_scene.update(has_fog=request.look.fog is not None)
             self._leave_indirect_if_unsuited()
             stats.engine = self.engine.name
             stats.objects += bvh.total(OBJECTS)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from .culling.engine import NodesByState
 from .drawing.callables import Callables
 from .drawing.frame_context import Look
-from .drawing.programs import Shading
+from .drawing.glsl import Shading
 from .frame import FramePipeline, FrameRequest
 from .options import Options
 from .renderer import Renderer
@@ -66,7 +66,7 @@ class Inspector:
     def draw(self, slots: Slots, view: ArrayLike, projection: ArrayLike, shading: Shading = "lit") -> None:
         """Draws just these objects."""
         host = Callables(self._table, ALL_LAYERS)
-        look = Look(self._renderer.scene.light, ALL_LAYERS, shading)
+        look = Look(self._renderer.scene.light, ALL_LAYERS, shading, self._renderer.scene.fog)
         self._pipeline.draw(FrameRequest(view, projection, host, look, FrameStats("none", 0), only=slots))
 
     def owners(

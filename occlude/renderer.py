@@ -78,13 +78,16 @@ class Renderer:
         return self._recent.settled
 
     @locked
-    def draw(self, view: ArrayLike, projection: ArrayLike) -> FrameStats:
-        """Draws into the bound framebuffer and viewport, against the depth that is already there."""
+    def draw(self, view: ArrayLike, projection: ArrayLike, *, lod_origin: ArrayLike | None = None) -> FrameStats:
+        """Draws into the bound framebuffer and viewport, against the depth that is already there.
+
+        Levels of detail and draw distances are measured from `lod_origin`, or else from the view's camera.
+        """
         self._frame += 1
         stats = FrameStats(self.engine, self._frame)
         host = Callables(self._table, self._layers)
-        look = Look(self._scene.light, self._layers)
-        self.pipeline.draw(FrameRequest(view, projection, host, look, stats, self.timeline))
+        look = Look(self._scene.light, self._layers, fog=self._scene.fog)
+        self.pipeline.draw(FrameRequest(view, projection, host, look, stats, self.timeline, lod_origin=lod_origin))
         self._recent.add(stats)
         return stats
 

@@ -88,7 +88,7 @@ class Visibility:
         self._is_seen[self._seen] = False
         in_view = self._pipeline.engine.visible(frustum)
         seen = np.concatenate([in_view, bvh.never_culled])
-        self._seen = seen[self._objects.in_range(seen, frustum.view.origin)]
+        self._seen = seen[self._objects.in_range(seen, frustum.view.lod_origin)]
         self._is_seen[self._seen] = True
 
     def _of_slots(self, slots: Slots | int) -> Mask:

@@ -108,11 +108,12 @@ class Frustum:
 
     def for_shaders(self) -> bytes:
         """The `frustum` uniform of traverse.comp."""
-        packed = np.zeros((17, 4), np.float32)
+        packed = np.zeros((18, 4), np.float32)
         packed[:7] = self._planes[:7]
         packed[7:13].reshape(3, 8)[:, :7] = self._padding[:3]
         packed[13:15, :3] = self._window.reshape(2, 3)
-        packed[15:, :3] = self.view.origin_parts
+        packed[15:17, :3] = self.view.origin_parts
+        packed[17, :3] = self.view.lod_origin
         return packed.tobytes()
 
     def with_larger_boxes(self, margin: float, per_depth: float) -> "Frustum":

@@ -9,7 +9,7 @@ from ..gl.program import Program
 from ..gl.vertex_arrays import VertexArray
 from ..spatial.types import Floats, Integers, Matrix
 from ..spatial.view import View
-from .programs import VERSION, read_shaders
+from .glsl import VERSION, read_shaders
 
 _FACES = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]], np.uint32)
 _INDICES = _FACES[:, [0, 1, 2, 0, 2, 3]].ravel()

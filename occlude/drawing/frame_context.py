@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from ..gl.context import Context
 from ..scene.content import ALL_LAYERS
-from ..scene.material import Light
+from ..scene.lighting import Fog, Light
 from ..spatial.view import View
+from .glsl import Shading
 from .gpu_scene import GpuScene
 from .host_draws import HostDraws
-from .programs import Shading
 
 
 class Look(NamedTuple):
@@ -18,6 +18,7 @@ class Look(NamedTuple):
     light: Light = Light()
     layers: int = ALL_LAYERS
     shading: Shading = "lit"
+    fog: Fog | None = None
     meshes_alone: bool = False  # whether to leave out all but the opaque meshes
 
 

@@ -36,12 +36,12 @@ class GpuScene:
         """In vec4s, as it was uploaded: a callable may widen the table's during a frame."""
         return self.data.row_bytes // 16
 
-    def update(self) -> None:
+    def update(self, has_fog: bool) -> None:
         objects = self.objects
         self.geometry.update(objects.meshes)
         if objects.styles.version != self.styles.version:
             self._kinds.clear()
-        self.styles.update()
+        self.styles.update(has_fog)
         self.records.update(objects, objects.records)
         if objects.data.shape[1]:
             self.data.update(objects, objects.data)

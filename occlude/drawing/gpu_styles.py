@@ -6,10 +6,12 @@ from .. import tuning
 from ..gl.context import Context
 from ..gl.program import Program
 from ..gl.textures import require_fit
-from ..scene.material import Shader, Texture
 from ..scene.objects import ObjectTable
+from ..scene.shader import Shader
 from ..scene.style import EVERYWHERE, Kind, Style
+from ..scene.texture import Texture
 from .batching import Batching
+from .glsl import Variant, variant_of
 from .programs import HostProgram, MeshPrograms
 from .textures import PlainTextures, TextureArrays
 
@@ -27,7 +29,8 @@ class GpuStyles:
         self.plain_textures = PlainTextures(context)
         self._texture_arrays = TextureArrays(context)
         self._held: dict[int, Style] = {}
-        self._host_programs: dict[Shader, HostProgram] = {}  # the latest used come last
+        self._host_programs: dict[Shader, dict[Variant, HostProgram]] = {}  # the latest used come last
+        self._has_fog = False
         self._uniform_textures: set[Texture] = set()
 
         # How many styles have each of these. What none has, a frame can skip.
@@ -49,8 +52,13 @@ class GpuStyles:
     def has_distance_ranges(self) -> bool:
         return bool(self._with_distance_ranges)
 
-    def update(self) -> None:
+    def update(self, has_fog: bool) -> None:
         styles = self._objects.styles
+        if has_fog != self._has_fog:
+            for drawn_id, (style, array) in self.batching.styles.values.items():
+                if program := self._program_for(style, bool(array or style.texture), has_fog):
+                    self.programs[drawn_id] = program
+            self._has_fog = has_fog
         if styles.version != self.version:
             self.batching.reserve()
             self._follow(*styles.changes(self._held, self.version))
@@ -62,12 +70,15 @@ class GpuStyles:
         self._context.shared.release(MeshPrograms)
         self.plain_textures.release()
         self._texture_arrays.release()
-        for program in self._host_programs.values():
-            program.release()
+        for shader in list(self._host_programs):
+            self._release_programs(shader)
 
     def _follow(self, gone: dict[int, Style], new: dict[int, Style]) -> None:
         # What can fail comes first, so that the next frame can try again.
-        programs = {style_id: self._program_for(style) for style_id, style in new.items()}
+        programs = {
+            style_id: self._program_for(style, style.texture is not None, self._has_fog)
+            for style_id, style in new.items()
+        }
         for style in new.values():
             if style.texture:
                 require_fit(self._context, style.texture)
@@ -81,7 +92,7 @@ class GpuStyles:
             self._count(style, -1)
         for style_id, style in new.items():
             self._held[style_id] = style
-            page = self._texture_arrays.pages[style.texture] if style.texture and not style.shader else None
+            page = self._texture_arrays.pages[style.texture] if style.texture and style.reads_pages else None
             drawn_id = self.batching.add(style_id, style, page)
             if program := programs[style_id]:
                 self.programs[drawn_id] = program
@@ -90,22 +101,28 @@ class GpuStyles:
         self._texture_arrays.drop(_textures(gone, paged=True))
         self._drop_unused_programs()
 
-    def _program_for(self, style: Style) -> Program | None:
+    def _program_for(self, style: Style, is_textured: bool, has_fog: bool) -> Program | None:
         """It is compiled now, and not in the middle of the frame that first shows it."""
         if style.kind not in (Kind.MESH, Kind.BLENDED_MESH):
             return None
+        variant = variant_of(style, is_textured, has_fog)
         if not style.shader:
-            return self.mesh_programs.for_style(style, is_textured=style.texture is not None)
-        program = self._host_programs.pop(style.shader, None) or HostProgram(self._context, style.shader)
-        self._host_programs[style.shader] = program
-        return program
+            return self.mesh_programs.get(variant)
+        variants = self._host_programs[style.shader] = self._host_programs.pop(style.shader, {})
+        if variant not in variants:
+            variants[variant] = HostProgram(self._context, style.shader, variant)
+        return variants[variant]
 
     def _drop_unused_programs(self) -> None:
         """A few are kept, so that an effect which comes and goes is compiled once."""
         if len(self._host_programs) > len(self._shaders) + tuning.SPARE_HOST_PROGRAMS:
             unused = [shader for shader in self._host_programs if shader not in self._shaders]
             for shader in unused[: -tuning.SPARE_HOST_PROGRAMS]:
-                self._host_programs.pop(shader).release()
+                self._release_programs(shader)
+
+    def _release_programs(self, shader: Shader) -> None:
+        for program in self._host_programs.pop(shader).values():
+            program.release()
 
     def _count(self, style: Style, change: int) -> None:
         self._with_host_shaders += change * style.has_host_shader
@@ -130,5 +147,4 @@ class GpuStyles:
 
 
 def _textures(styles: dict[int, Style], paged: bool) -> list[Texture]:
-    """The library's shaders sample pages of arrays, and a game's sample plain textures."""
-    return [style.texture for style in styles.values() if style.texture and (style.shader is None) == paged]
+    return [style.texture for style in styles.values() if style.texture and style.reads_pages == paged]

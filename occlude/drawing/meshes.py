@@ -17,18 +17,24 @@ from ..stats import FrameStats
 from .commands import CommandList, MultiDraw
 from .frame_context import FrameContext, Spent
 from .geometry import ENTRY_LOCATION
+from .glsl import Shading, variant_of
 from .predicates import SKIP
-from .programs import IMAGE_UNIT, HostProgram, Shading
+from .programs import IMAGE_UNIT, HostProgram
 
 NO_PREDICATES = [0]  # the names for commands whose group is 0 and that are drawn outright
 _DEPTH_TESTS: dict[Shading, DepthTest] = {"overdraw": "always", "last slot": "nearer or equal"}
+_NO_FOG = bytes(32)
 _float = struct.Struct("f").pack
 
 
 @lru_cache(maxsize=256)
 def _state_uniforms(mirrored: bool, alpha_cutoff: float, point_size: float) -> dict[str, bytes]:
     handedness = _float(-1 if mirrored else 1)
-    return {"occlude_handedness": handedness, "alpha_cutoff": _float(alpha_cutoff), "point_size": _float(point_size)}
+    return {
+        "occlude_handedness": handedness,
+        "occlude_alpha_cutoff": _float(alpha_cutoff),
+        "occlude_point_size": _float(point_size),
+    }
 
 
 class MeshDrawer:
@@ -47,8 +53,9 @@ class MeshDrawer:
             "occlude_origin": view.origin_parts.tobytes(),
             "depth_scale": _float(1 if view.target.zero_to_one else 0.5),
             "occlude_data_width": struct.pack("i", self._scene.data_width),
-            "light": drawing.look.light.packed.tobytes(),
-            "screen_handedness": _float(-1 if view.clockwise != view.target.upside_down else 1),
+            "occlude_light": drawing.look.light.packed,
+            "occlude_fog": drawing.look.fog.packed if drawing.look.fog else _NO_FOG,
+            "occlude_screen_handedness": _float(-1 if view.clockwise != view.target.upside_down else 1),
         }
 
     def draw(self, commands: CommandList, names: list[int] = NO_PREDICATES) -> None:
@@ -118,7 +125,7 @@ class MeshDrawer:
         if self._shading == "lit":
             program = scene.styles.programs[style_id]
         else:
-            program = scene.styles.mesh_programs.for_style(style, is_textured, self._shading)
+            program = scene.styles.mesh_programs.get(variant_of(style, is_textured, False, self._shading))
         if program not in self._prepared:
             self._prepared.add(program)
             program.use(self._uniforms)

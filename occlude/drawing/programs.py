@@ -1,7 +1,7 @@
 """Compiles the shaders of meshes: the library's once per context and variant, and a game's own."""
 
 import re
-from typing import Any, Literal
+from typing import Any
 
 import moderngl
 import numpy as np
@@ -9,24 +9,22 @@ import numpy as np
 from ..gl.context import Context
 from ..gl.program import Program
 from ..gl.textures import GlTexture, host_texture
-from ..scene.material import Shader, Texture
-from ..scene.style import Style
-
-# "lit" is the picture. The rest are for tools: "slot" and "last slot" write the slot of the first or last
-# object at a pixel's depth, and "overdraw" adds a glow for every fragment.
-Shading = Literal["lit", "slot", "last slot", "overdraw"]
+from ..scene.shader import Shader
+from ..scene.texture import Texture
+from .glsl import Variant, read_shaders, stages
 
 IMAGE_UNIT, RECORDS_UNIT, DATA_UNIT, FIRST_HOST_UNIT = range(4)
-UNITS = {"occlude_texture": IMAGE_UNIT, "occlude_records": RECORDS_UNIT, "occlude_data_rows": DATA_UNIT}
-VERSION = "#version 330 core\n"
-_ATTRIBUTES = {"position", "normal", "uv", "vertex_color", "occlude_entry"}
-_DIRECTIVES = re.compile(r"^[ \t]*#[ \t]*(?:version|extension)\b.*$", re.MULTILINE)
-
-
-def read_shaders(*names: str, package: str = __package__) -> str:
-    from importlib.resources import files
-
-    return "\n".join((files(package) / "shaders" / name).read_text("utf-8") for name in names)
+POSE_HEADERS_UNIT, POSE_ENTRIES_UNIT, POSE_TEXELS_UNIT = range(45, 48)  # the last that GL 3.3 promises
+UNITS = {
+    "occlude_image": IMAGE_UNIT,
+    "occlude_texture": IMAGE_UNIT,
+    "occlude_records": RECORDS_UNIT,
+    "occlude_data_rows": DATA_UNIT,
+    "occlude_pose_headers": POSE_HEADERS_UNIT,
+    "occlude_pose_entries": POSE_ENTRIES_UNIT,
+    "occlude_pose_texels": POSE_TEXELS_UNIT,
+}
+_ATTRIBUTES = {"position", "normal", "uv", "vertex_color"}
 
 
 class MeshPrograms:
@@ -34,28 +32,13 @@ class MeshPrograms:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._variants: dict[str, Program] = {}
+        self._variants: dict[Variant, Program] = {}
 
-    def for_style(self, style: Style, is_textured: bool, shading: Shading = "lit") -> Program:
-        features = {
-            "SLOTS": shading in ("slot", "last slot"),
-            "OVERDRAW": shading == "overdraw",
-            "TEXTURED": is_textured,
-            "BLENDED": style.blended,
-            "MASKED": style.alpha_cutoff is not None,
-            "DOUBLE_SIDED": style.double_sided and style.mode == "triangles",
-            "SMOOTH": style.shading == "smooth",
-            "FLAT": style.shading == "flat",
-            "VERTEX_COLORS": style.vertex_colors,
-            "LINES": style.mode == "lines",
-            "POINTS": style.mode == "points",
-        }
-        start = VERSION + "".join(f"#define {name} {on:d}\n" for name, on in features.items())
-        if start not in self._variants:
-            vertex = start + read_shaders("light.glsl", "placement.glsl", "mesh.vert")
-            fragment = start + read_shaders("light.glsl", "mesh.frag")
-            self._variants[start] = Program(self._context, vertex, fragment, units=UNITS)
-        return self._variants[start]
+    def get(self, variant: Variant) -> Program:
+        if variant not in self._variants:
+            sources = stages(read_shaders("mesh.vert"), read_shaders("mesh.frag"), variant)
+            self._variants[variant] = Program(self._context, *sources, units=UNITS)
+        return self._variants[variant]
 
     def release(self) -> None:
         for program in self._variants.values():
@@ -63,16 +46,18 @@ class MeshPrograms:
 
 
 class HostProgram(Program):
-    """A game's own `Shader`."""
+    """One variant of a game's own `Shader`."""
 
-    def __init__(self, context: Context, shader: Shader) -> None:
-        vertex = _with_prelude(shader.vertex, read_shaders("placement.glsl"))
+    def __init__(self, context: Context, shader: Shader, variant: Variant) -> None:
         try:
-            super().__init__(context, vertex, _with_prelude(shader.fragment, ""), units=UNITS)
+            super().__init__(context, *stages(shader.vertex, shader.fragment, variant), units=UNITS)
         except moderngl.Error as error:
             raise ValueError(f"a material's shader does not compile: {error}") from None
         self._shader = shader
-        if unknown := sorted(name for name in self.attributes - _ATTRIBUTES if not name.startswith("gl_")):
+        source = shader.vertex + shader.fragment
+        self._arrays = {name for name in self.uniforms if _is_declared_as_array(name, source)}
+        unknown = sorted(name for name in self.attributes - _ATTRIBUTES if not name.startswith(("gl_", "occlude_")))
+        if unknown:
             self.release()
             raise ValueError(
                 f"a material's shader has the input {unknown[0]}, which nothing supplies: use occlude_data"
@@ -89,22 +74,23 @@ class HostProgram(Program):
                 self.set_unit(name, unit)
                 unit += 1
             else:
-                self.use({name: _uniform_bytes(name, self.uniforms[name], value)})
+                self.use({name: _uniform_bytes(name, self.uniforms[name], value, name in self._arrays)})
 
 
-def _uniform_bytes(name: str, uniform: Any, value: Any) -> bytes:
+def _uniform_bytes(name: str, uniform: Any, value: Any, is_array: bool) -> bytes:
     size = uniform.dimension * uniform.array_length
     try:
         data = np.asarray(value, {"f": "f4", "d": "f8", "I": "u4"}.get(uniform.fmt[-1], "i4"))
-        if data.size != size:
+        # A compiler may shorten an array to its highest used element.
+        has_spare_elements = is_array and data.size > size and data.size % uniform.dimension == 0
+        if data.size != size and not has_spare_elements:
             raise ValueError(f"it takes {size} numbers, not {data.size}")
     except (TypeError, ValueError) as error:
         raise ValueError(f"the uniform {name} takes numbers or a texture, and cannot be set: {error}") from None
     return data.tobytes()
 
 
-def _with_prelude(source: str, prelude: str) -> str:
-    """Keeps #version and #extension first, as GLSL demands, and the line numbers of errors true."""
-    directives = "\n".join(_DIRECTIVES.findall(source))
-    version = "" if "version" in directives else VERSION
-    return f"{version}{directives}\n{prelude}\n#line 1\n{_DIRECTIVES.sub('', source)}"
+def _is_declared_as_array(name: str, source: str) -> bool:
+    """GL cannot say: an array that was shortened to one element looks like none."""
+    escaped = re.escape(name)
+    return bool(re.search(rf"\buniform\b[^;]*(?:\b{escaped}\s*\[|\]\s*{escaped}\b)", source))

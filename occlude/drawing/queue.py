@@ -58,7 +58,7 @@ class DrawQueue:
         """Selects the objects that draw something on this view's layers, and at their distance."""
         if self.kinds.only_meshes and not self._scene.styles.has_distance_ranges:
             return slice(None)
-        return (self.kinds.of(slots) != Kind.VOLUME) & self._objects.in_range(slots, self._view.origin)
+        return (self.kinds.of(slots) != Kind.VOLUME) & self._objects.in_range(slots, self._view.lod_origin)
 
     def draw(self, slots: Slots, depth: Floats | None = None) -> None:
         """Draws objects outright: roughly near to far if their `depth` is given, and otherwise in a fixed order."""
@@ -66,7 +66,7 @@ class DrawQueue:
             return
         depth = np.zeros(len(slots)) if depth is None else depth
         if self._scene.styles.has_distance_ranges:
-            chosen = self._objects.in_range(slots, self._view.origin)
+            chosen = self._objects.in_range(slots, self._view.lod_origin)
             slots, depth = slots[chosen], depth[chosen]
         if self.kinds.only_meshes:
             self._draw_meshes(slots, depth)
@@ -81,7 +81,7 @@ class DrawQueue:
 
     def replay(self, recording: Recording, predicates: Predicates | None = None) -> GroupedSlots:
         """Draws a recording's opaque meshes, each group under its predicate. Returns its other objects."""
-        recording.update(self.kinds, self._view.origin)
+        recording.update(self.kinds, self._view.lod_origin)
         if recording.command_lists:
             names = predicates.names.tolist() if predicates else NO_PREDICATES
             for commands in recording.command_lists:

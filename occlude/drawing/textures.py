@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .. import tuning
 from ..gl.context import Context
 from ..gl.textures import GlTexture, new_texture_array, upload_page, upload_texture, upload_texture_array
-from ..scene.material import Texture
+from ..scene.texture import Texture
 
 MOST_PAGES = 256  # the fewest array layers that GL 3.3 promises
 
@@ -21,7 +21,7 @@ class Page(NamedTuple):
 
 
 class PlainTextures:
-    """2D textures, which is what a game's shaders sample."""
+    """2D textures, for a game's uniforms and for those of its shaders that cannot read pages."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -52,7 +52,7 @@ class _Array:
 
 
 class TextureArrays:
-    """For the library's shaders: alike textures as the pages of one array, so that they draw in one batch.
+    """Alike textures as the pages of one array, so that they draw in one batch.
 
     The first array of a kind is just large enough. Where more of that kind arrive, the next has pages to spare.
     """

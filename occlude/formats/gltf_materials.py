@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..scene.material import AlphaMode, Material, Texture, Wrap
+from ..scene.material import AlphaMode, Material
+from ..scene.texture import Texture, Wrap
 from ..spatial.types import Bytes, Floats
 from .gltf_document import Document, Json
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..scene.material import AlphaMode, Material, Texture
+from ..scene.material import AlphaMode, Material
+from ..scene.texture import Texture
 from ..spatial.types import Bytes
 from .files import Source, alpha_mode_of, warn
 

@@ -10,8 +10,9 @@ import numpy as np
 from trimesh.exchange.ply import load_ply
 
 from ..scene.graph import Scene
-from ..scene.material import Material, Texture
+from ..scene.material import Material
 from ..scene.mesh import Mesh
+from ..scene.texture import Texture
 from ..spatial.arrays import numbers
 from ..spatial.types import Array, Integers
 from .files import Source, alpha_mode_of, warn

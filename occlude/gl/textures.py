@@ -1,13 +1,12 @@
 """Makes and binds textures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import moderngl
 
 from ..errors import ContextError
-from ..scene.material import Texture
-from ..scene.mipmaps import mipmaps
+from ..scene.texture import Texture
 from ..spatial.types import Bytes
 from . import enums as GL
 from .buffers import new_buffer
@@ -61,6 +60,9 @@ def upload_texture_array(context: Context, pages: Sequence[Texture]) -> GlTextur
     for page, texture in enumerate(pages):
         api.TexSubImage3D(made.target, 0, 0, 0, page, width, height, 1, *_layout_of(texture.pixels))
     api.GenerateMipmap(made.target)
+    for page, texture in enumerate(pages):
+        if texture.has_own_mipmaps:
+            _upload_levels(context, page, texture.mipmaps(), first=1)
     return made
 
 
@@ -75,9 +77,7 @@ def new_texture_array(context: Context, like: Texture, page_count: int) -> GlTex
 def upload_page(context: Context, array: GlTexture, page: int, texture: Texture) -> None:
     """GL makes mipmaps only for all pages at once, so this page's are made here."""
     _bind_for_upload(context, array)
-    for level, pixels in enumerate(mipmaps(texture.pixels)):
-        height, width, _ = pixels.shape
-        context.api.TexSubImage3D(array.target, level, 0, 0, page, width, height, 1, *_layout_of(pixels))
+    _upload_levels(context, page, [texture.pixels, *texture.mipmaps()], first=0)
 
 
 def require_fit(context: Context, texture: Texture) -> None:
@@ -110,6 +110,13 @@ class BufferTexture:
     def release(self) -> None:
         self._texture.delete(self._context)
         self.buffer.release()
+
+
+def _upload_levels(context: Context, page: int, levels: Iterable[Bytes], first: int) -> None:
+    """To a page of the bound array."""
+    for level, pixels in enumerate(levels, first):
+        height, width, _ = pixels.shape
+        context.api.TexSubImage3D(GL.TEXTURE_2D_ARRAY, level, 0, 0, page, width, height, 1, *_layout_of(pixels))
 
 
 def _bind_for_upload(context: Context, texture: GlTexture) -> None:

@@ -4,8 +4,9 @@ import numpy as np
 
 from ..camera import CameraPath
 from ..scene.graph import Scene
-from ..scene.material import Material, Texture
+from ..scene.material import Material
 from ..scene.mesh import Mesh
+from ..scene.texture import Texture
 from ..shapes import box, merge, place
 from . import props
 from .level import Level

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -17,7 +17,11 @@ _NOT_THE_GAME = ("pyglet.", "occlude.")
 def install(trial: Trial) -> None:
     """For the rest of this process."""
     draw = Renderer.draw
-    Renderer.draw = lambda renderer, view, projection: trial.draw_renderer(renderer, draw, view, projection)  # type: ignore[method-assign, assignment]
+
+    def draw_on_trial(renderer: Renderer, view: Any, projection: Any, **options: Any) -> Any:
+        return trial.draw_renderer(renderer, partial(draw, **options), view, projection)
+
+    Renderer.draw = draw_on_trial  # type: ignore[method-assign, assignment]
     _after_import("pyglet.graphics", lambda module: _replace_batch(module.Batch, trial))
     _after_import("occlude.pyglet.batch.drawer", lambda module: _watch_batches(module.BatchDrawer, trial))
 

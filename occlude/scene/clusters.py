@@ -28,17 +28,20 @@ def may_split(mesh: Mesh) -> bool:
     return mesh.triangle_count >= 2 * tuning.FINEST_CLUSTER
 
 
+def would_split(mesh: Mesh, worlds: Matrices, other_objects: int) -> bool:
+    triangles = mesh.triangle_count
+    if not len(worlds) or triangles < tuning.FEWEST_CLUSTERS * _cluster_size(len(worlds) * triangles, other_objects):
+        return False
+    if triangles >= tuning.ALWAYS_SPLIT_TRIANGLES:
+        return True
+    return bool(((mesh.box[:3] + mesh.box[3:]) @ np.abs(worlds[:, :3, :3])).max() >= tuning.SPRAWLING_SIZE)
+
+
 def parts_of(mesh: Mesh, worlds: Matrices, other_objects: int) -> tuple[Mesh, ...]:
     """What to draw in place of `mesh` at each of these world matrices."""
-    triangles = mesh.triangle_count
-    size = _cluster_size(len(worlds) * triangles, other_objects)
-    if triangles < tuning.FEWEST_CLUSTERS * size or not len(worlds):
+    if not would_split(mesh, worlds, other_objects):
         return (mesh,)
-    if (
-        triangles < tuning.ALWAYS_SPLIT_TRIANGLES
-        and ((mesh.box[:3] + mesh.box[3:]) @ np.abs(worlds[:, :3, :3])).max() < tuning.SPRAWLING_SIZE
-    ):
-        return (mesh,)
+    size = _cluster_size(len(worlds) * mesh.triangle_count, other_objects)
     if size not in mesh.clusters:
         mesh.clusters[size] = _split(mesh, size)
     return mesh.clusters[size]

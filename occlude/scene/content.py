@@ -40,6 +40,7 @@ class Content:
     layers: int = 1
     lods: tuple[tuple[float, Mesh], ...] = ()
     draw_distance: float | None = None
+    deformed: Mesh | None = None  # is drawn in place of `drawable`, which shows it in the file's own pose
 
     def __post_init__(self) -> None:
         drawable = self.drawable
@@ -69,18 +70,32 @@ class Content:
 
     @property
     def is_splittable(self) -> bool:
-        """A game's shader or bounds may rely on the mesh being whole."""
-        plain = self.box is None and self.material.shader is None and not self.never_cull
+        return self.is_splittable_but_for_shader and not self.has_unbounded_shader
+
+    @property
+    def is_splittable_but_for_shader(self) -> bool:
+        """A game's own bounds are for the whole mesh."""
+        plain = self.box is None and not self.never_cull and self.deformed is None
         return plain and isinstance(self.drawable, Mesh) and may_split(self.drawable)
+
+    @property
+    def has_unbounded_shader(self) -> bool:
+        """Whether its shader may draw a triangle anywhere in the whole mesh's bounds."""
+        shader = self.material.shader
+        return shader is not None and (shader.displacement is None or shader.needs_whole_mesh)
+
+    @property
+    def padding(self) -> float:
+        """What is added to every side of its objects' boxes."""
+        shader = self.material.shader
+        return self.margin + (shader.displacement or 0.0) if shader else self.margin
 
     @property
     def levels(self) -> list[tuple[Mesh, Style]]:
         """What its objects are made of, for each level of detail; nothing if it has no objects."""
         if isinstance(self.drawable, Mesh):
-            made = [
-                (mesh, style_of(mesh, self.material, self.layers, self.never_cull))
-                for _, mesh in ((0, self.drawable), *self.lods)
-            ]
+            meshes = map(self._as_drawn, (self.deformed or self.drawable, *(mesh for _, mesh in self.lods)))
+            made = [(mesh, style_of(mesh, self.material, self.layers, self.never_cull)) for mesh in meshes]
         elif self.box is None or self.is_pass:
             return []
         else:
@@ -93,6 +108,11 @@ class Content:
         return [
             (mesh, style._replace(distances=span)) for (mesh, style), span in zip(made, pairwise(edges), strict=True)
         ]
+
+    def _as_drawn(self, mesh: Mesh) -> Mesh:
+        shader = self.material.shader
+        lacks_normals = shader and shader.reads_normals and mesh.normals is None and mesh.mode == "triangles"
+        return mesh.faceted if lacks_normals else mesh
 
 
 def checked_lods(lods: Iterable[tuple[float, Mesh]] | None) -> tuple[tuple[float, Mesh], ...]:

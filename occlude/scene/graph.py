@@ -17,8 +17,9 @@ from .copies import blueprints_of, build
 from .crowd import Crowd
 from .hits import Hit, Hits
 from .instances import Instances
+from .lighting import Fog, Light
 from .locking import locked
-from .material import Light, Material, color_bytes
+from .material import Material, color_bytes
 from .mesh import Mesh
 from .node_table import NodeTable
 from .nodes import Node, row_of
@@ -33,9 +34,12 @@ N = TypeVar("N", bound=Node)
 class Scene:
     """A tree of nodes. It holds no GL objects, and may be edited at any time, from any thread."""
 
+    __slots__ = ("__weakref__", "_fog", "_light", "_lock", "cameras", "table")
+
     def __init__(self) -> None:
         self.cameras: list[Viewpoint] = []  # those of the file that it came from
         self._light = Light()
+        self._fog: Fog | None = None
         self.table = NodeTable()  # for the library's renderers and tools
         self._lock = self.table.lock
 
@@ -184,6 +188,16 @@ class Scene:
         self._light = light
 
     @property
+    def fog(self) -> Fog | None:
+        return self._fog
+
+    @fog.setter
+    def fog(self, fog: Fog | None) -> None:
+        if not isinstance(fog, Fog | None):
+            raise TypeError(f"fog must be an occlude.Fog or None, not {type(fog).__name__}")
+        self._fog = fog
+
+    @property
     @locked
     def bounds(self) -> tuple[Vector, Vector]:
         """The low and high corner of all that is shown; both are zero in an empty scene."""
@@ -228,7 +242,7 @@ class Scene:
     def _prepare(self, content: Content, transform: ArrayLike | None, parent: Node | None, copies: Matrices) -> Matrix:
         """Does the slow work before the lock is taken. Returns the checked transform."""
         local = IDENTITY if transform is None else affine(transform, "transform")
-        if content.is_splittable:
+        if content.is_splittable_but_for_shader:
             world = local @ parent.world_transform if isinstance(parent, Node) else local
             self.table.prepare(content, copies[:, :3, :3] @ world[:3, :3])
         return local

@@ -1,18 +1,18 @@
-"""How surfaces look: colours, textures, materials and the scene's light."""
+"""How surfaces look: colours and materials."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..spatial.arrays import frozen, numbers
-from ..spatial.types import Bytes, Floats
+from ..spatial.types import Bytes
+from .shader import Shader
+from .texture import Texture
 
 AlphaMode = Literal["opaque", "mask", "blend"]
-Wrap = Literal["repeat", "clamp", "mirror"]
 SKY = (0.62, 0.76, 0.92, 1.0)
 
 
@@ -29,35 +29,6 @@ def color_bytes(value: ArrayLike, what: str, count: int) -> Bytes:
     if count:
         rgba[:, : colors.size // count] = colors.reshape(count, -1)
     return rgba
-
-
-class Texture:
-    """An immutable (height, width, 3 or 4) uint8 image, or a Pillow one. Row 0 is the top, at v = 0, as in glTF."""
-
-    def __init__(self, pixels: ArrayLike, *, wrap: Wrap | tuple[Wrap, Wrap] = "repeat", smooth: bool = True) -> None:
-        image = np.asarray(pixels.convert("RGBA") if hasattr(pixels, "convert") else pixels, order="C")
-        if not isinstance(image.base, bytes):  # Pillow's pixels cannot change, and may be large
-            image = image.copy()
-        if image.dtype != np.uint8 or image.shape[2:] not in ((3,), (4,)) or not image.size:
-            raise ValueError(
-                f"a texture must be uint8 of shape (height, width, 3 or 4), not {image.dtype} {image.shape}"
-            )
-        self.pixels = frozen(image)
-        self.wrap = (wrap, wrap) if isinstance(wrap, str) else tuple(wrap)
-        if len(self.wrap) != 2 or not set(self.wrap) <= set(get_args(Wrap)):
-            raise ValueError(f"wrap must be one of {', '.join(get_args(Wrap))}, or a pair of them, not {wrap!r}")
-        self.smooth = smooth
-
-
-class Shader:
-    """A game's own GLSL for meshes that the library draws. `uniforms` may be changed at any time."""
-
-    def __init__(self, vertex: str, fragment: str, uniforms: Mapping[str, Any] | None = None) -> None:
-        if not (isinstance(vertex, str) and isinstance(fragment, str)):
-            raise TypeError("a shader's vertex and fragment must be GLSL source, as strings")
-        self.vertex = vertex
-        self.fragment = fragment
-        self.uniforms = dict(uniforms or {})
 
 
 @dataclass(frozen=True)
@@ -91,26 +62,20 @@ class Material:
             raise ValueError(f"alpha_cutoff must be 0 or more, not {self.alpha_cutoff}")
         if not 0 < self.point_size < np.inf:
             raise ValueError(f"point_size must be above 0, not {self.point_size}")
+        _ = self.premultiplied_texture  # it is made now, while no scene's lock is held
 
     @cached_property
     def rgba(self) -> Bytes:
         return frozen(color_bytes(self.color, "color", 1)[0])
 
-
-@dataclass(frozen=True)
-class Light:
-    """A sun in `direction` (towards the sun, in world space) and the share of light from the sky."""
-
-    direction: tuple[float, float, float] = (0.35, 0.7, 0.62)
-    ambient: float = 0.72
-
-    def __post_init__(self) -> None:
-        if self.packed.shape != (4,) or not 0 <= self.ambient <= 1:
-            raise ValueError("a light needs a direction of three numbers, and an ambient share from 0 to 1")
-
     @cached_property
-    def packed(self) -> Floats:
-        direction = numbers(self.direction, "direction")
-        if not direction.any():
-            raise ValueError("the light's direction must not be zero")
-        return np.append(direction / np.linalg.norm(direction), self.ambient).astype(np.float32)
+    def premultiplied_texture(self) -> Texture | None:
+        """For the library: what the stock shading samples in place of `texture`, where alpha counts."""
+        shader = self.shader
+        if not self.texture or self.alpha_mode == "opaque":
+            return None
+        if shader and (shader.reads_texture or not shader.uses_stock_shading):  # it gets the pixels as they were given
+            return None
+        if self.alpha_mode == "blend":
+            return self.texture.premultiplied(None)
+        return self.texture.premultiplied(self.alpha_cutoff * 255 / max(int(self.rgba[3]), 1))

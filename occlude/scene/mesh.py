@@ -1,5 +1,6 @@
 """Geometry that the library draws."""
 
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -20,6 +21,8 @@ class Mesh:
     Front faces wind counter-clockwise. Without `indices` the vertices are taken in order, and
     without `normals` triangles are shaded flat.
     """
+
+    is_deformed = False  # for the library: whether a pose places its vertices
 
     def __init__(
         self,
@@ -57,6 +60,18 @@ class Mesh:
     def whole(self) -> "Mesh":
         """For the library: the mesh whose vertices this one uses."""
         return self
+
+    @cached_property
+    def faceted(self) -> "Mesh":
+        """For the library: the same triangles, each with corners of its own that have its normal."""
+        corners = self.positions[self.indices].astype(float)
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
+        return self._from_vertices(self.indices.ravel(), normals.repeat(3, axis=0))
+
+    def _from_vertices(self, vertices: Integers, normals: Floats) -> "Mesh":
+        uvs, colors = (None if rows is None else rows[vertices] for rows in (self.uvs, self.colors))
+        return Mesh(self.positions[vertices], None, normals, uvs, colors)
 
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.indices)} {self.mode}>"

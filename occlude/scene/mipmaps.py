@@ -7,9 +7,8 @@ import numpy as np
 from ..spatial.types import Array, Bytes
 
 
-def mipmaps(pixels: Bytes) -> Iterator[Bytes]:
-    """The image itself, and then each level down to one pixel."""
-    yield pixels
+def smaller_levels(pixels: Bytes) -> Iterator[Bytes]:
+    """Each level after the first, down to one pixel."""
     while max(pixels.shape[:2]) > 1:
         rows = _halved(pixels)
         pixels = np.ascontiguousarray(_halved(rows.swapaxes(0, 1)).swapaxes(0, 1) + 0.5, np.uint8)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ import numpy as np
 
 from ..spatial.types import Floats, Integers, Matrices
 from .churn import Churn
-from .clusters import parts_of
+from .clusters import parts_of, would_split
 from .content import NO_CONTENT, Content, Drawable
 from .mesh import Mesh
 from .style import Style
@@ -18,6 +19,11 @@ from .transforms import TransformTree
 
 if TYPE_CHECKING:
     from .nodes import Node
+
+_LEFT_WHOLE = (
+    "a large mesh is culled as a whole, because its shader may move vertices: "
+    "say how far with Shader(..., displacement=...), and it is culled in parts"
+)
 
 
 class NodeTable(TransformTree):
@@ -58,6 +64,10 @@ class NodeTable(TransformTree):
         """Splits its meshes, which are then remembered. It needs no lock, so a worker holds up no frame with it."""
         if content.is_splittable and not self._leaves_whole(content, replacing):
             self._parts(content, worlds)
+        elif content.has_unbounded_shader and isinstance(mesh := content.drawable, Mesh):
+            shader = content.material.shader
+            if shader and not shader.needs_whole_mesh and would_split(mesh, worlds, self.objects.count):
+                warnings.warn(_LEFT_WHOLE, stacklevel=1)  # from one line, so that Python shows it once
 
     def worlds_of(self, row: int) -> Matrices:
         """Those of its objects, without their translations."""
@@ -77,8 +87,8 @@ class NodeTable(TransformTree):
             if content.is_splittable:
                 self._churn.note_added(row, leaves_whole)
         self.paint(row)
-        if is_remade or content.box is not old.box or content.margin != old.margin:
-            self.set_box(row, content.box, content.margin)
+        if is_remade or content.box is not old.box or content.padding != old.padding:
+            self.set_box(row, content.box, content.padding)
         else:  # only colours or data have changed, which nothing below depends on
             self.objects.bvh.touch(self.slots_of(row))
         if content.is_pass:

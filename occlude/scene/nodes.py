@@ -205,12 +205,20 @@ class Node:
     def _change(self, **fields: Any) -> None:
         content = replace(self._content, **fields)
         self._check(content)
-        if content.is_splittable and not fields.keys().isdisjoint(("drawable", "lods")):
+        if content.is_splittable_but_for_shader and self._needs_preparing(content):
             with self._lock:
                 worlds = self._table.worlds_of(self._row)
             self._table.prepare(content, worlds, self._index)
         with self._lock:  # another thread may have changed other fields meanwhile
             self._table.set_content(self._row, replace(self._content, **fields))
+
+    def _needs_preparing(self, content: Content) -> bool:
+        old = self._content
+        return (content.drawable, content.lods, content.material.shader) != (
+            old.drawable,
+            old.lods,
+            old.material.shader,
+        )
 
     def __repr__(self) -> str:
         kind = type(self).__name__

@@ -4,8 +4,10 @@ from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from ..spatial.types import Integers, Mask
-from .material import Material, Shader, Texture
+from .material import Material
 from .mesh import Mesh, Mode
+from .shader import Shader
+from .texture import Texture
 
 EVERYWHERE = (0.0, float("inf"))
 
@@ -42,6 +44,8 @@ class Style(NamedTuple):
     shading: Literal["unlit", "smooth", "flat"] = "unlit"
     vertex_colors: bool = False
     point_size: float = 1.0
+    premultiplied: bool = False  # whether the texture's colours are multiplied by its alpha
+    deformed: bool = False  # whether the mesh is skinned or morphed
     distances: tuple[float, float] = EVERYWHERE  # from the camera to the object's origin, at which it is drawn
 
     @property
@@ -52,6 +56,11 @@ class Style(NamedTuple):
     def has_host_shader(self) -> bool:
         """Whether shaders other than the library's may place its vertices."""
         return self.kind in (Kind.CALL, Kind.TRANSPARENT_CALL) or self.shader is not None
+
+    @property
+    def reads_pages(self) -> bool:
+        """Whether its texture may be a page of an array texture, and so share a batch with others."""
+        return self.shader is None or self.shader.can_read_pages
 
     @property
     def reach(self) -> float:
@@ -66,11 +75,13 @@ def style_of(mesh: Mesh, material: Material, layers: int, never_cull: bool) -> S
         layers,
         never_cull,
         mesh.mode,
-        material.texture,
+        material.premultiplied_texture or material.texture,
         material.shader,
         material.alpha_cutoff if material.alpha_mode == "mask" else None,
         material.double_sided,
         "unlit" if unlit else "flat" if mesh.normals is None else "smooth",
         mesh.colors is not None,
         material.point_size if mesh.mode == "points" else 1.0,
+        material.premultiplied_texture is not None,
+        mesh.is_deformed,
     )

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import boxes
+from .arrays import numbers
 from .lens import Target, lens_of
 from .matrices import affine, affine_inverse, mirrors
 from .types import Boxes, Floats, Matrix, Vector
@@ -19,12 +20,15 @@ from .types import Boxes, Floats, Matrix, Vector
 class View:
     """The view and projection matrices of one frame, and what follows from them."""
 
-    def __init__(self, view: ArrayLike, projection: ArrayLike, target: Target) -> None:
+    def __init__(
+        self, view: ArrayLike, projection: ArrayLike, target: Target, lod_origin: ArrayLike | None = None
+    ) -> None:
         self.matrix = affine(view, "view")
         self.lens = lens = lens_of(projection, target)
         self.target = target
         to_world = np.array(affine_inverse(self.matrix.tolist(), "view"))
         self.origin: Vector = to_world[3]  # the camera's position
+        self.lod_origin = self.origin if lod_origin is None else _point(lod_origin)
         self.from_eye: Floats = to_world[:3]  # from eye space to camera-relative space
         self.to_eye: Matrix = self.matrix.copy()  # and back
         self.to_eye[3, :3] = 0
@@ -51,3 +55,10 @@ class View:
         offsets = boxes.centres(world_boxes) - self.origin
         # Not a matrix product, whose rounding may depend on which other boxes are in the array.
         return (offsets * (offsets if self.lens.perspective else self.forward)).sum(axis=1)
+
+
+def _point(value: ArrayLike) -> Vector:
+    point = numbers(value, "lod_origin")
+    if point.shape != (3,):
+        raise ValueError(f"lod_origin must be three numbers, not of shape {point.shape}")
+    return point

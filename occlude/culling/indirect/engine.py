@@ -171,5 +171,7 @@ class IndirectEngine(OcclusionEngine):
 
         reached = descend(bvh, bvh.roots, may_hold_some)
         slots = reached[is_leaf(reached) & may_hold_some(reached)]
-        was_tested = earlier.overlaps(bvh.boxes[slots]) & self._gpu_scene.objects.in_range(slots, earlier.view.origin)
+        was_tested = earlier.overlaps(bvh.boxes[slots]) & self._gpu_scene.objects.in_range(
+            slots, earlier.view.lod_origin
+        )
         return slots[~was_tested]

@@ -5,7 +5,8 @@ from functools import partial
 import moderngl
 
 from ... import tuning
-from ...drawing.programs import UNITS, VERSION, read_shaders
+from ...drawing.glsl import VERSION, read_shaders
+from ...drawing.programs import UNITS
 from ...errors import ContextError
 from ...gl.context import Context
 from ...gl.program import Program

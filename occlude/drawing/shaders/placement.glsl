@@ -9,8 +9,15 @@ uniform vec3 occlude_origin[2];  // the camera's position, split in the same way
 uniform mat4 occlude_to_clip;  // from around the camera
 uniform float occlude_handedness;  // -1 for mirrored objects
 
+#if OCCLUDE_DEFORMED
+layout(location = 0) in vec3 occlude_stored_position;
+layout(location = 1) in vec3 occlude_stored_normal;
+vec3 position, normal;  // deform.glsl sets them
+#else
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;  // for lines, the other end
+#define occlude_stored_position position
+#endif
 layout(location = 2) in vec2 uv;
 layout(location = 3) in vec4 vertex_color;
 layout(location = 4) in uint occlude_entry;  // the page of its texture in the top byte

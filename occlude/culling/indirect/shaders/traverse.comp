@@ -22,14 +22,15 @@ uniform uvec4 pass_info;
 #define is_watched (pass_info.w != 0u)  // the game asks what is visible, so no test is put off
 uniform float depth_limit;  // what lies deeper is left for a later wave
 
-// As Frustum.for_shaders packs it. All but the origin is around the camera.
-uniform vec4 frustum[17];
+// As Frustum.for_shaders packs it. All but the origins is around the camera.
+uniform vec4 frustum[18];
 #define plane(n) frustum[n]  // the six of the frustum, and the near plane facing the eye
 #define padding(axis, part) frustum[7 + 2 * (axis) + (part)]  // a row of seven for each axis
 #define window_below frustum[13].xyz
 #define window_above frustum[14].xyz
 #define origin frustum[15].xyz
 #define origin_dropped frustum[16].xyz
+#define lod_origin frustum[17].xyz
 
 const uint BEGIN_FRAME = 0u, BEGIN_WAVE = 1u, REFINE = 2u, LEAVES = 3u, FINISH = 4u;
 
@@ -70,7 +71,7 @@ bool in_range(int slot) {
     uvec3 bits = uvec3(texelFetch(occlude_records, 4 * slot).w, texelFetch(occlude_records, 4 * slot + 1).w,
                        texelFetch(occlude_records, 4 * slot + 2).w);
     // Rounded step by step as in ObjectTable.in_range, so that all engines choose the same level.
-    precise vec3 offset = uintBitsToFloat(bits) - origin;
+    precise vec3 offset = uintBitsToFloat(bits) - lod_origin;
     precise float squared = offset.x * offset.x + offset.y * offset.y + offset.z * offset.z;
     return range.x <= squared && squared < range.y;
 }
