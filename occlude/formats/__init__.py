@@ -1,6 +1,7 @@
 """Scene file readers."""
 
 import os
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 from ..errors import SceneFileError
 from ..scene.graph import Scene
 from .files import Progress, Source, ignore
+from .flaws import FAULTS, cause_of
 from .units import conversion, convert
 
 _READERS = {".gltf": "gltf", ".glb": "gltf", ".obj": "obj", ".ply": "ply", ".stl": "stl"}
@@ -35,21 +37,17 @@ def load(
             raise ValueError(f"not a kind of file that occlude reads ({', '.join(_READERS)})")
         if scene is not None and reader != "gltf":
             raise ValueError("only glTF files have scenes to choose from")
+        source = Source(file, progress or ignore)
         with np.errstate(all="ignore"):  # what is not finite is reported where it is used
             options = {} if scene is None else {"chosen": scene}
-            loaded: Scene = import_module("." + reader, __name__).read(Source(file, progress or ignore), **options)
+            loaded: Scene = import_module("." + reader, __name__).read(source, **options)
+            if source.flaws.first_loss and not any(node.mesh for node in loaded):
+                raise ValueError(source.flaws.first_loss)
             convert(loaded, to_game)
             if not np.abs(loaded.bounds).max() < 1e30:
                 raise ValueError("its transforms add up to more than float32 can hold")
-        return loaded
-    except OSError as error:
-        other = f" ({error.filename})" if error.filename not in (None, str(file)) else ""
-        raise SceneFileError(f"{file}: {error.strerror or error}{other}") from error
-    except KeyError as error:
-        raise SceneFileError(f"{file}: the required property {error} is missing") from error
-    except (TypeError, AttributeError, IndexError, ArithmeticError, RecursionError) as error:
-        raise SceneFileError(f"{file}: malformed content: {error}") from error
-    except MemoryError as error:
-        raise SceneFileError(f"{file}: there is not enough memory for it") from error
-    except ValueError as error:
-        raise SceneFileError(f"{file}: {error}") from error
+    except (*FAULTS, RecursionError, MemoryError) as error:
+        raise SceneFileError(f"{file}: {cause_of(error)}") from error
+    for message in source.flaws.warnings:
+        warnings.warn(f"{file.name}: {message}", stacklevel=2)
+    return loaded

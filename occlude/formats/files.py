@@ -1,6 +1,5 @@
 """The files that a scene is made of, and the limits on what they may unfold into."""
 
-import binascii
 import errno
 import io
 import stat
@@ -12,6 +11,7 @@ import numpy as np
 
 from ..scene.material import AlphaMode
 from ..spatial.types import Bytes
+from .flaws import FAULTS, Flaws, LimitError, cause_of
 
 Progress = Callable[[float], object]
 
@@ -54,6 +54,7 @@ class Source:
     def __init__(self, path: Path, progress: Progress) -> None:
         self.path = path
         self.progress = progress
+        self.flaws = Flaws()
         self.data = read_file(path)
         self._files = {path.resolve(): self.data}
         self._bytes_read = len(self.data)
@@ -62,9 +63,10 @@ class Source:
     def spend(self, what: str, amount: int) -> None:
         """Call this before making that many."""
         at_first, per_byte, at_most = _ALLOWANCES[what]
-        self._spent[what] += max(amount, 0)
-        if self._spent[what] > (limit := min(at_first + per_byte * self._bytes_read, at_most)):
-            raise ValueError(f"it claims over {limit:,} {what}, which is the limit for {self._bytes_read:,} bytes")
+        spent = self._spent[what] + max(amount, 0)
+        if spent > (limit := min(at_first + per_byte * self._bytes_read, at_most)):
+            raise LimitError(f"it claims over {limit:,} {what}, which is the limit for {self._bytes_read:,} bytes")
+        self._spent[what] = spent
 
     def read(self, reference: str) -> bytes:
         """Takes either kind of slash and any letter case. Of an absolute path, only the name counts."""
@@ -81,7 +83,7 @@ class Source:
 
     def image(self, name: str, read: Callable[[], bytes]) -> Bytes | None:
         """RGBA pixels; or None, with a warning, if it is missing or damaged."""
-        from PIL import Image
+        from PIL import Image, UnidentifiedImageError
 
         try:
             with (
@@ -89,13 +91,17 @@ class Source:
                 Image.open(io.BytesIO(read()), formats=_IMAGE_FORMATS) as image,
             ):
                 if max(image.size) > LARGEST_TEXTURE:
-                    raise Image.DecompressionBombError(f"{max(image.size)} pixels a side exceeds {LARGEST_TEXTURE}")
+                    raise ValueError(f"{max(image.size)} pixels a side is over the limit of {LARGEST_TEXTURE}")
                 self.spend("texture pixels", image.width * image.height)
                 if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip and not scale
                     return np.asarray(Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGBA"))
                 return np.asarray(image.convert("RGBA"))
-        except Image.DecompressionBombError as error:
-            raise ValueError(f"texture {name} is over the limit: {error}") from None
-        except (OSError, SyntaxError, binascii.Error) as error:
-            warn(f"texture {name} is left out: {getattr(error, 'strerror', None) or 'not a readable image'}")
-            return None
+        except UnidentifiedImageError:
+            self.flaws.leave_out(f"texture {name}", "it is not an image that occlude reads; save it as PNG or JPEG")
+        except Image.DecompressionBombError:
+            self.flaws.leave_out(f"texture {name}", "it has more pixels than the limit")
+        except SyntaxError:  # Pillow's word for a broken file
+            self.flaws.leave_out(f"texture {name}", "it is damaged")
+        except FAULTS as error:
+            self.flaws.leave_out(f"texture {name}", cause_of(error))
+        return None

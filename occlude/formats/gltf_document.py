@@ -10,8 +10,9 @@ from urllib.parse import unquote, urlsplit
 
 import numpy as np
 
-from ..spatial.types import Array
+from ..spatial.types import Array, Floats
 from .files import Source
+from .flaws import cause_of
 
 Json = dict[str, Any]
 
@@ -28,9 +29,11 @@ class Document:
         data = source.data
         text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
         try:
-            self.json: Json = json.loads(text)
+            self.json: Json = json.loads(text, parse_float=_number)
         except ValueError as error:
             raise ValueError(f"neither GLB nor valid JSON: {error}") from error
+        if not isinstance(self.json, dict) or "asset" not in self.json:
+            raise ValueError("it is JSON, but not glTF: it has no asset property")
         if not str(version := self.json["asset"]["version"]).startswith("2"):
             raise ValueError(f"glTF {version} is not supported, only 2.0")
         self._buffers: dict[int, memoryview] = {}
@@ -39,13 +42,25 @@ class Document:
 
     def entry(self, kind: str, index: int) -> Json:
         entries = self.json.get(kind, [])
+        if not isinstance(entries, list):
+            raise ValueError(f"its {kind} must be a JSON array")
         if type(index) is not int or not 0 <= index < len(entries):
             raise ValueError(f"{kind}[{index!r}] is referred to, but the file has {len(entries)} {kind}")
+        if not isinstance(entries[index], dict):
+            raise ValueError(f"{kind}[{index}] must be a JSON object")
         return entries[index]
+
+    def label(self, kind: str, index: int) -> str:
+        """How messages refer to an entry."""
+        name = self.entry(kind, index).get("name")
+        return f"{kind}[{index}] ({name})" if name else f"{kind}[{index}]"
 
     def resource(self, uri: str) -> bytes:
         if uri.startswith("data:"):
-            return base64.b64decode(uri.partition(",")[2])
+            try:
+                return base64.b64decode(unquote(uri.partition(",")[2]) + "==")  # some exporters leave off the padding
+            except ValueError:
+                raise ValueError("its embedded data is not valid base64") from None
         scheme = urlsplit(uri).scheme
         if len(scheme) > 1 and scheme != "file":  # one letter is a Windows drive
             raise OSError(errno.EACCES, f"{uri} is not a local file, and occlude reads nothing from the network")
@@ -85,10 +100,14 @@ class Document:
             raise ValueError(f"{what} has an unknown type: {accessor['type']} of {accessor['componentType']}")
         kind = np.dtype(_COMPONENTS[accessor["componentType"]])
         shape = (accessor["count"], _WIDTHS[accessor["type"]])
+        if type(shape[0]) is not int or shape[0] < 1:
+            raise ValueError(f"{what} is empty: its count is {shape[0]!r}")
         values = self._elements(accessor, kind, shape, what) if "bufferView" in accessor else None
         self.source.spend("vertices and indices", shape[0] * (4 if values is None else 1) * max(shape[1] // 4, 1))
         values = np.zeros(shape, kind) if values is None else values
         if sparse := accessor.get("sparse"):
+            if sparse["indices"]["componentType"] not in _COMPONENTS:
+                raise ValueError(f"{what} has sparse indices of an unknown type")
             index_kind = np.dtype(_COMPONENTS[sparse["indices"]["componentType"]])
             rows = self._elements(sparse["indices"], index_kind, (sparse["count"], 1), what)[:, 0]
             if rows.max() >= len(values):
@@ -109,11 +128,31 @@ class Document:
     def _buffer(self, index: int) -> memoryview:
         if index not in self._buffers:
             uri = self.entry("buffers", index).get("uri")
-            data = self._binary if uri is None else self.resource(uri)
+            try:
+                data = self._binary if uri is None else self.resource(uri)
+            except OSError as error:
+                raise ValueError(f"{unquote(str(uri))} cannot be read: {cause_of(error)}") from error
             if data is None:
                 raise ValueError(f"buffers[{index}] has no data")
             self._buffers[index] = memoryview(data)
         return self._buffers[index]
+
+
+def _number(text: str) -> float:
+    """The spec lets an integer be written as 1.0 or 1e2."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def vector(entry: Json, key: str, default: tuple[float, ...]) -> Floats:
+    """A property that holds as many finite numbers as its default."""
+    try:
+        values = np.array(entry.get(key, default), float).reshape(len(default))
+    except (TypeError, ValueError):
+        raise ValueError(f"its {key} must be {len(default)} numbers") from None
+    if not np.isfinite(values).all():
+        raise ValueError(f"its {key} holds NaN or infinity")
+    return values
 
 
 def normalised(values: Array, accessor: Json) -> Array:

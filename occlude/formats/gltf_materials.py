@@ -1,17 +1,17 @@
 """glTF materials, reduced to what occlude draws: base colour, its texture, and transparency."""
 
+from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..scene.material import AlphaMode, Material, Texture, Wrap
 from ..spatial.types import Bytes, Floats
-from .gltf_document import Document, Json
+from .gltf_document import Document, Json, vector
 
-T = TypeVar("T")
-_WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+_WRAPS: dict[int, Wrap] = {10496: "clamp", 33069: "clamp", 33071: "clamp", 33648: "mirror"}  # all else repeats
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
 _NEAREST = 9728
 _CLEAREST_GLASS = 0.25  # the opacity left to a surface that transmits all light
@@ -23,6 +23,7 @@ class Look(NamedTuple):
     material: Material
     uv_set: int
     uv_transform: Floats  # (3, 2), for rows of (u, v, 1)
+    solid: Material  # for a mesh whose vertex colours have no alpha: opaque if nothing else lets light through
 
 
 class Materials:
@@ -35,13 +36,21 @@ class Materials:
         self._pixels = cache(self._read_image)
 
     def _look(self, index: int | None) -> Look:
-        source = {} if index is None else self._document.entry("materials", index)
+        document = self._document
+        if index is not None:
+            with document.source.flaws.costing_only(f"materials[{index}]"):
+                return self._defined_look(document.entry("materials", index))
+        return self._defined_look({})
+
+    def _defined_look(self, source: Json) -> Look:
         extensions = source.get("extensions", {})
         surface = source.get("pbrMetallicRoughness", {})
         older = extensions.get("KHR_materials_pbrSpecularGlossiness", {})
-        color = to_display(surface.get("baseColorFactor", older.get("diffuseFactor", (1, 1, 1, 1))))
+        color = to_display(_base_color(surface.get("baseColorFactor", older.get("diffuseFactor", (1, 1, 1, 1)))))
         reference = surface.get("baseColorTexture", older.get("diffuseTexture", {}))
-        alpha_mode = _known(_ALPHA_MODES, source.get("alphaMode", "OPAQUE"), "alphaMode")
+        alpha_mode = _ALPHA_MODES.get(str(source.get("alphaMode", "OPAQUE")).upper())
+        if alpha_mode is None:
+            raise ValueError(f"unknown alphaMode {source['alphaMode']!r}")
         if transmission := extensions.get("KHR_materials_transmission", {}).get("transmissionFactor", 0):
             # Read as opaque, glass would hide what lies behind it.
             color[3] = (1 if alpha_mode == "opaque" else color[3]) * (1 - min(transmission, 1) * (1 - _CLEAREST_GLASS))
@@ -59,17 +68,17 @@ class Materials:
             unlit="KHR_materials_unlit" in extensions,
         )
         transform = reference.get("extensions", {}).get("KHR_texture_transform", {})
-        return Look(material, transform.get("texCoord", reference.get("texCoord", 0)), _uv_matrix(transform))
+        uv_set = transform.get("texCoord", reference.get("texCoord", 0))
+        return Look(material, uv_set, _uv_matrix(transform), _solid(material))
 
     def _texture_at(self, index: int) -> Texture | None:
-        texture = self._document.entry("textures", index)
-        image = texture.get("extensions", {}).get("EXT_texture_webp", {}).get("source", texture.get("source"))
-        sampler = self._document.entry("samplers", texture["sampler"]) if "sampler" in texture else {}
-        wrap = (
-            _known(_WRAPS, sampler.get("wrapS", 10497), "wrapS"),
-            _known(_WRAPS, sampler.get("wrapT", 10497), "wrapT"),
-        )
-        return None if image is None else self._texture(image, wrap, sampler.get("magFilter") != _NEAREST)
+        document = self._document
+        with document.source.flaws.costing_only(f"textures[{index}]"):
+            texture = document.entry("textures", index)
+            sampler = document.entry("samplers", texture["sampler"]) if "sampler" in texture else {}
+            wrap = (_WRAPS.get(sampler.get("wrapS", 0), "repeat"), _WRAPS.get(sampler.get("wrapT", 0), "repeat"))
+            return self._texture(_image_of(texture), wrap, sampler.get("magFilter") != _NEAREST)
+        return None
 
     def _make_texture(self, image: int, wrap: tuple[Wrap, Wrap], smooth: bool) -> Texture | None:
         pixels = self._pixels(image)
@@ -79,24 +88,42 @@ class Materials:
         document = self._document
         image = self._document.entry("images", index)
         uri = image.get("uri")
-        name = uri if uri and not uri.startswith("data:") else f"images[{index}]"
+        name = uri if uri and not uri.startswith("data:") else document.label("images", index)
         return document.source.image(
             name, lambda: bytes(document.view(image["bufferView"])) if uri is None else document.resource(uri)
         )
 
 
-def _known(meanings: dict[Any, T], value: object, what: str) -> T:
-    if value not in meanings:
-        raise ValueError(f"unknown {what} {value!r}")
-    return meanings[value]
+def _base_color(factor: list[float]) -> Floats:
+    rgba = [*factor, 1] if len(factor) == 3 else factor  # some exporters leave out the alpha
+    return vector({"baseColorFactor": rgba}, "baseColorFactor", (1, 1, 1, 1))
+
+
+def _solid(material: Material) -> Material:
+    """Downloads often blend what is nowhere see-through. Blended, it would hide nothing, not even its own far side."""
+    if material.alpha_mode != "blend" or material.rgba[3] < 255:
+        return material
+    if material.texture and material.texture.pixels[..., 3].min() < 255:
+        return material
+    return replace(material, alpha_mode="opaque")
+
+
+def _image_of(texture: Json) -> int:
+    """WebP is read for certain, so it goes before the plain image. The formats of other extensions may not be."""
+    extensions = texture.get("extensions", {})
+    for holder in (extensions.get("EXT_texture_webp", {}), texture, *extensions.values()):
+        if "source" in holder:
+            return holder["source"]
+    raise ValueError("it has no image")
 
 
 def _uv_matrix(transform: Json) -> Floats:
-    angle = transform.get("rotation", 0)
-    (scale_u, scale_v) = transform.get("scale", (1, 1))
+    (angle,) = vector(transform, "rotation", (0,))
+    scale_u, scale_v = vector(transform, "scale", (1, 1))
+    offset = vector(transform, "offset", (0, 0))
     cos = np.cos(angle)
     sin = np.sin(angle)
-    return np.array([[scale_u * cos, -scale_u * sin], [scale_v * sin, scale_v * cos], transform.get("offset", (0, 0))])
+    return np.array([[scale_u * cos, -scale_u * sin], [scale_v * sin, scale_v * cos], offset])
 
 
 def to_display(linear: ArrayLike) -> Floats:

@@ -7,11 +7,13 @@ import numpy as np
 from ..scene.material import Material
 from ..scene.mesh import CORNERS, Mesh, Mode
 from ..spatial.types import Array, Floats, Integers, Matrices
+from .flaws import counted
 from .gltf_document import Document, Json, normalised
 from .gltf_materials import Materials, to_display
 
 Drawn = tuple[Mesh, Material]
 _POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
+_WIDTHS = {"POSITION": (3,), "NORMAL": (3,), "TEXCOORD": (2,), "COLOR": (3, 4), "JOINTS": (4,), "WEIGHTS": (4,)}
 
 
 class Meshes:
@@ -19,25 +21,30 @@ class Meshes:
 
     def __init__(self, document: Document) -> None:
         self._document = document
+        self._flaws = document.source.flaws
         self._materials = Materials(document)
         self.shared = cache(self.read)
 
     def read(self, index: int, weights: tuple[float, ...] = (), joints: Matrices | None = None) -> list[Drawn]:
         """`weights` replace the mesh's own for its morph targets, and `joints` are a skin's matrices."""
         mesh = self._document.entry("meshes", index)
-        try:
-            found = (
-                self._primitive(each, weights or tuple(mesh.get("weights", ())), joints) for each in mesh["primitives"]
-            )
-            return [drawn for drawn in found if drawn]
-        except ValueError as error:
-            raise ValueError(f"meshes[{index}]: {error}") from error
+        label = self._document.label("meshes", index)
+        weights = weights or tuple(mesh.get("weights", ()))
+        primitives = mesh["primitives"]
+        if not primitives:
+            self._flaws.leave_out(label, "it has no primitives", is_geometry=True)
+        found = []
+        for number, primitive in enumerate(primitives):
+            part = label if len(primitives) == 1 else f"primitive {number} of {label}"
+            with self._flaws.costing_only(part, is_geometry=True):
+                found.append(self._primitive(primitive, part, weights, joints))
+        return found
 
-    def _primitive(self, primitive: Json, weights: tuple[float, ...], joints: Matrices | None) -> Drawn | None:
+    def _primitive(self, primitive: Json, part: str, weights: tuple[float, ...], joints: Matrices | None) -> Drawn:
         document = self._document
         attributes = primitive["attributes"]
         if "POSITION" not in attributes:
-            return None
+            raise ValueError("it has no positions")
         decoded, order = self._draco(primitive)
 
         def whole(name: str) -> Array:
@@ -47,17 +54,18 @@ class Meshes:
         if order is None:
             order = document.accessor(primitive["indices"]).ravel() if "indices" in primitive else np.arange(count)
         document.source.spend("vertices and indices", 2 * len(order) + 100)
-        if order.dtype.kind not in "iu" or order.min() < 0 or order.max() >= count:
-            raise ValueError(f"index {order.max()} is out of range for {count} positions")
-        # Primitives may share one large accessor, so each keeps only the vertices that it uses.
-        used, order = np.unique(order, return_inverse=True)
+        if order.dtype.kind not in "iu":
+            raise ValueError("its indices are not integers")
         mode, indices = _assemble(_TRIANGLES if decoded else primitive.get("mode", _TRIANGLES), order)
-        if not indices.size:
-            return None
+        indices = self._sound(indices.reshape(-1, CORNERS[mode]), whole("POSITION"), mode, part)
+        # Primitives may share one large accessor, so each keeps only the vertices that it uses.
+        used, indices = np.unique(indices.ravel(), return_inverse=True)
 
         def rows(values: Array, name: str) -> Array:
             if len(values) != count:
                 raise ValueError(f"{name} has {len(values)} elements, but there are {count} positions")
+            if values.shape[1] not in _WIDTHS[name.partition("_")[0]]:
+                raise ValueError(f"{name} cannot have {counted(values.shape[1], 'component')}")
             return values[used]
 
         def attribute(name: str) -> Array | None:
@@ -70,21 +78,51 @@ class Meshes:
                     values = values + weight * rows(document.accessor(target[name]), name).astype(float)
             return values
 
+        def optional(name: str, stand_in: float) -> Array | None:
+            """An attribute that the shape does not depend on."""
+            with self._flaws.costing_only(f"{name} of {part}"):
+                values = attribute(name)
+                if values is None or np.isfinite(values).all():
+                    return values
+                if name != "NORMAL":  # exporters leave such normals on degenerate faces, where nobody sees them
+                    self._flaws.warn(f"{name} of {part} holds NaN or infinity, which is read as {stand_in}")
+                return np.where(np.isfinite(values), values, stand_in)
+            return None
+
         look = self._materials.look(primitive.get("material"))
         positions = attribute("POSITION")
-        normals = attribute("NORMAL")
+        normals = optional("NORMAL", 0)
         if joints is not None and "JOINTS_0" in attributes:
             sets = [(attribute(f"JOINTS_{number}"), attribute(f"WEIGHTS_{number}")) for number in range(4)]
             matrices = _blended(joints, [(which, share) for which, share in sets if which is not None])
             positions = np.einsum("ni,nij->nj", positions, matrices[:, :3]) + matrices[:, 3]  # type: ignore[arg-type]
             normals = None if normals is None else np.einsum("ni,nij->nj", normals, matrices[:, :3])
-        uvs = attribute(f"TEXCOORD_{look.uv_set}")
-        colors = attribute("COLOR_0")
+        uvs = optional(f"TEXCOORD_{look.uv_set}", 0)
+        colors = optional("COLOR_0", 1)
         uvs = None if uvs is None else uvs @ look.uv_transform[:2] + look.uv_transform[2]
         colors = None if colors is None else to_display(colors)
-        if normals is not None and not np.isfinite(normals).all():  # exporters leave these on degenerate faces
-            normals = np.nan_to_num(normals, posinf=0, neginf=0)
-        return Mesh(positions, indices, normals, uvs, colors, mode=mode), look.material  # type: ignore[arg-type]
+        mesh = Mesh(positions, indices, normals, uvs, colors, mode=mode)  # type: ignore[arg-type]
+        is_faded = mesh.colors is not None and mesh.colors[:, 3].min() < 255
+        return mesh, look.material if is_faded else look.solid
+
+    def _sound(self, indices: Integers, positions: Array, mode: Mode, part: str) -> Integers:
+        """The rows of `indices` whose vertices all exist and are finite."""
+        if not len(indices):
+            raise ValueError(f"it has too few vertices for {mode}")
+        if indices.min() >= 0 and indices.max() < len(positions) and np.isfinite(positions).all():
+            return indices
+        exists = (indices >= 0) & (indices < len(positions))
+        is_finite = np.isfinite(positions[np.where(exists, indices, 0)]).all(axis=2)
+        is_sound = (exists & is_finite).all(axis=1)
+        if is_sound.all():
+            return indices
+        cause = "a position is NaN or infinite"
+        if not exists.all():
+            cause = f"index {indices[~exists].max()} is out of range for {len(positions)} positions"
+        if not is_sound.any():
+            raise ValueError(cause)
+        self._flaws.warn(f"{part} loses {(~is_sound).sum():,} of its {len(indices):,} {mode}: {cause}")
+        return indices[is_sound]
 
     def _draco(self, primitive: Json) -> tuple[dict[str, Array], Array | None]:
         compressed = primitive.get("extensions", {}).get("KHR_draco_mesh_compression")
@@ -104,7 +142,7 @@ class Meshes:
             }
             faces = mesh.faces.ravel()
         except Exception as error:  # DracoPy has no class of its own for all its errors
-            raise ValueError(f"its Draco data cannot be decoded: {error}") from error
+            raise ValueError("its Draco data cannot be decoded") from error
         return {name: normalised(values, accessors[name]) for name, values in decoded.items()}, faces
 
 

@@ -118,7 +118,7 @@ def test_linear_factors_and_srgb_textures_give_the_right_colour(tmp_path, make_s
     [
         ({}, "opaque"),
         ({"alphaMode": "MASK"}, "mask"),
-        ({"alphaMode": "BLEND"}, "blend"),
+        ({"alphaMode": "BLEND"}, "opaque"),  # its texture is solid
         ({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}, "blend"),
     ],
 )
@@ -137,7 +137,7 @@ def test_a_missing_texture_is_a_named_warning(tmp_path):
     [
         (lambda file: file.json["nodes"][0].update(children=[0]), "cycle"),
         (lambda file: file.json["nodes"][0].update(mesh=7), r"meshes\[7\]"),
-        (lambda file: file.json["nodes"][0].update(scale=[1, float("nan"), 1]), r"nodes\[0\].*NaN"),
+        (lambda file: file.json["nodes"][0].update(scale=[1, float("nan"), 1]), r"nodes\[0\].*scale holds NaN"),
         (lambda file: file.json["accessors"][0].update(count=10**9), r"accessors\[0\] does not fit"),
         (lambda file: file.json["accessors"][0].update(count=2), "index 3 is out of range"),
         (lambda file: file.json["bufferViews"][0].update(byteLength=999), "beyond its buffer"),

@@ -56,7 +56,8 @@ def test_small_files_that_claim_a_huge_size_are_refused_under_caps(tmp_path):
     for name, file in bombs():
         file.save(tmp_path / f"{name}.glb")
     code = """
-        import pathlib, resource, occlude
+        import pathlib, resource, warnings, occlude
+        warnings.simplefilter("error", UserWarning)
         resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
         resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
         for path in pathlib.Path().iterdir():
@@ -64,6 +65,8 @@ def test_small_files_that_claim_a_huge_size_are_refused_under_caps(tmp_path):
                 occlude.load(path)
             except occlude.SceneFileError as error:
                 print(error)
+            except UserWarning as warning:  # a texture costs only itself
+                print(warning)
     """
     lines = programs.run_code(code, cwd=tmp_path, OPENBLAS_NUM_THREADS="1").stdout.splitlines()
     assert ["limit" in line for line in lines] == [True] * 7, lines
