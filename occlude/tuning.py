@@ -167,6 +167,13 @@ MOST_AUTO_STATES = 32  # With more, `auto` takes `queries`, which only draws the
 FEW_STATES = 16  # Each costs a call whenever a round's finds are drawn.
 FEW_BATCHES = 256  # Each costs a command then.
 
+# Animation.
+POSE_TOLERANCE = 1 / 4000  # of a mesh's size, by which a blend of two samples may miss the clip: under a pixel.
+SHORTEST_SAMPLE_GAP = 1e-4  # seconds. No frame could show a finer detail.
+LARGEST_TRACK = 8 * 2**20  # bytes. A clip that needs more is posed on the CPU, since sampling it would take too long.
+LONGEST_TRACK = 1e4  # seconds. The same, since tracks laid end to end would lose precision.
+LOOSEST_POSE_BOX = 1.4  # times the girth of a pose. Within this, a walking character keeps one box.
+
 # CulledBatch.
 FEW_RUNS = 8  # Each costs Python a few tenths of a millisecond, so with more, the short ones are just drawn.
 SHORTEST_RUN = 24  # domains. Drawing fewer costs less than culling them.

@@ -121,6 +121,8 @@ def _packed(mesh: Mesh) -> Bytes:
     for name in _VERTEX.names or ():
         if (attribute := getattr(mesh, name)) is not None:
             vertices[name] = attribute
+    if mesh.is_deformed:  # see deform.glsl
+        vertices["positions"] = np.arange(len(vertices))[:, None]
     if mesh.mode == "lines":  # each end must know the other: see mesh.frag
         vertices = vertices[mesh.indices.ravel()]
         vertices["normals"] = vertices["positions"][np.arange(len(vertices)) ^ 1]

@@ -8,6 +8,7 @@ from ..gl.shared import Releasable
 from ..scene.objects import ObjectTable
 from .commands import CommandList
 from .geometry import Geometry
+from .gpu_poses import GpuPoses
 from .gpu_styles import GpuStyles
 from .kinds import DrawnKinds
 from .layout import Layout
@@ -26,6 +27,7 @@ class GpuScene:
         self.geometry = Geometry(context)
         self.records = ObjectRows(context, RECORDS_UNIT, unsigned=True)
         self.data = ObjectRows(context, DATA_UNIT, unsigned=False)
+        self.poses: GpuPoses | None = None  # until the scene has a deformed mesh
         self.scratch_commands = CommandList(context, self.geometry, self.batching)  # for draws that are not kept
         self.layout_entries = new_buffer(context)
         self._kinds: dict[tuple[int, bool], DrawnKinds] = {}
@@ -45,6 +47,9 @@ class GpuScene:
         self.records.update(objects, objects.records)
         if objects.data.shape[1]:
             self.data.update(objects, objects.data)
+        if objects.poses.version:
+            self.poses = self.poses or GpuPoses(self._context)
+            self.poses.update(objects)
 
     def kinds_on(self, layers: int, meshes_alone: bool = False) -> DrawnKinds:
         if (layers, meshes_alone) not in self._kinds:
@@ -64,5 +69,7 @@ class GpuScene:
 
     def release(self) -> None:
         parts: list[Releasable] = [self.styles, self.geometry, self.records, self.data]
+        if self.poses:
+            parts.append(self.poses)
         for part in (*parts, self.layout_entries, self.scratch_commands):
             part.release()

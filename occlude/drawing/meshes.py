@@ -113,6 +113,8 @@ class MeshDrawer:
             array.bind(self._context, IMAGE_UNIT)
         elif style.texture:
             scene.styles.plain_textures.uploaded[style.texture].bind(self._context, IMAGE_UNIT)
+        if style.deformed and scene.poses:
+            scene.poses.bind()
         if scene.styles.has_host_shaders:  # a game's shader may write to several attachments
             raster.set_later_outputs(self._view, written=style.shader is not None, may_blend=style.blended)
         raster.set_faces(mirrored != self._view.clockwise, style.double_sided)

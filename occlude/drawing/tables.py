@@ -5,7 +5,7 @@ from ..gl.buffers import patch_rows
 from ..gl.context import Context
 from ..gl.textures import BufferTexture
 from ..scene.objects import ObjectTable
-from ..spatial.types import Floats
+from ..spatial.types import Array
 from .batching import SLOT_BITS
 
 
@@ -18,7 +18,7 @@ class ObjectRows:
         self._version = -1
         self.row_bytes = 0
 
-    def update(self, objects: ObjectTable, rows: Floats) -> None:
+    def update(self, objects: ObjectTable, rows: Array) -> None:
         row_bytes = rows.strides[0]
         if row_bytes != self.row_bytes or self.texture.buffer.size < objects.used * row_bytes:
             self._upload_all(rows, objects.used)
@@ -30,7 +30,7 @@ class ObjectRows:
     def release(self) -> None:
         self.texture.release()
 
-    def _upload_all(self, rows: Floats, used: int) -> None:
+    def _upload_all(self, rows: Array, used: int) -> None:
         limit = min(self._context.can.most_buffer_texels * 16 // rows[0].nbytes, 2**SLOT_BITS)
         if used > limit:
             raise ContextError(f"{used - 1} objects are over the limit of {limit - 1} on this driver")

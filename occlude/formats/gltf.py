@@ -1,15 +1,24 @@
 """Builds a scene from the nodes of a glTF 2.0 file."""
 
+from functools import cache, cached_property
+
 import numpy as np
 
+from ..scene.animation.deformed import DeformedMesh, pose_texels
 from ..scene.graph import Scene
+from ..scene.mesh import Mesh
 from ..scene.nodes import Node
 from ..scene.viewpoint import Viewpoint
-from ..spatial.matrices import IDENTITY, inverse
-from ..spatial.types import Floats, Matrices, Matrix, Points
+from ..spatial import trs
+from ..spatial.arrays import numbers
+from ..spatial.matrices import IDENTITY
+from ..spatial.types import Floats, Matrices
 from .files import DEEPEST, MOST_NODES, Source
+from .gltf_clips import read_animations
 from .gltf_document import MESHOPT, Document, Json, vector
-from .gltf_meshes import Drawn, Meshes
+from .gltf_meshes import Meshes
+from .gltf_rigs import Deformed, Rigs
+from .gltf_skins import AnchoredSkin, Skins
 
 _SUPPORTED = {
     *MESHOPT,
@@ -29,10 +38,7 @@ def read(source: Source, chosen: int | str | None = None) -> Scene:
     required = set(document.json.get("extensionsRequired", [])) - _SUPPORTED
     if unknown := sorted(name for name in required if _LOOKS.isdisjoint(name.split("_")[1:2])):
         raise ValueError(f"it requires the extension {', '.join(unknown)}, which occlude does not support")
-    scene = _Builder(document).build(chosen)
-    if document.json.get("animations"):
-        source.flaws.warn("it has animations, which are not played")
-    return scene
+    return _Builder(document).build(chosen)
 
 
 class _Builder:
@@ -46,10 +52,16 @@ class _Builder:
         self._sources = document.json.get("nodes", [])
         if len(self._sources) > MOST_NODES:
             raise ValueError(f"it has {len(self._sources):,} nodes, and the limit is {MOST_NODES:,}")
-        self._locals = _local_matrices(self._sources)
+        self._values = _joined([_column(self._sources, key, rest) for key, rest in _AT_REST.items()])
+        self._locals = _local_matrices(self._sources, self._values)
         self._parents: dict[int, int] = {}
         self._children: dict[int, list[int]] = {}
-        self._worlds: dict[int, Matrix] = {}
+        self._nodes: dict[int, Node] = {}
+        self._skins = Skins(document, self._locals, self._ancestors, self._nodes)
+        self._skinned: list[int] = []
+        self._deformed: list[Deformed] = []
+        self._group: Node | None = None
+        self._at_rest = cache(self._posed)
 
     def build(self, chosen: int | str | None) -> Scene:
         self._link()
@@ -63,6 +75,9 @@ class _Builder:
             with self._flaws.costing_only(self._document.label("nodes", index), is_geometry=True):
                 node = self._add(index, parent)
                 pending += [(child, node) for child in reversed(self._children.get(index, ()))]
+        for index in self._skinned:
+            self._add_mesh(index)
+        self._add_rigs()
         return self._scene
 
     def _link(self) -> None:
@@ -112,59 +127,99 @@ class _Builder:
     def _add(self, index: int, parent: Node | None) -> Node:
         scene = self._scene
         source = self._sources[index]
-        extensions = source.get("extensions", {})
         name = source.get("name")
         if not np.isfinite(self._locals[index]).all():
             _check_transform(source)
-        primitives, copies = self._drawn(index) if "mesh" in source else ([], None)
-        mesh, material = primitives.pop() if len(primitives) == 1 and copies is None else (None, None)
-        visible = extensions.get("KHR_node_visibility", {}).get("visible", True)
+        visible = source.get("extensions", {}).get("KHR_node_visibility", {}).get("visible", True)
         name = None if name is None else str(name)
-        node = scene.add(
-            mesh, transform=self._locals[index], material=material, parent=parent, name=name, visible=visible
-        )
-        for mesh, material in primitives:
-            if copies is None:
-                scene.add(mesh, material=material, parent=node)
-            else:
-                scene.add_many(mesh, copies, material=material, parent=node)
+        node = self._nodes[index] = scene.add(transform=self._locals[index], parent=parent, name=name, visible=visible)
+        if "skin" in source and "mesh" in source:
+            self._skinned.append(index)  # its joints may not be there yet
+        elif "mesh" in source:
+            self._add_mesh(index)
         if "camera" in source:
             with self._flaws.costing_only(f"the camera of {self._document.label('nodes', index)}"):
                 scene.cameras.append(_viewpoint(self._document.entry("cameras", source["camera"]), node))
         return node
 
-    def _drawn(self, index: int) -> tuple[list[Drawn], Matrices | None]:
-        """A node's primitives, and the transforms of their instances if they have any."""
-        with self._flaws.costing_only(f"the mesh of {self._document.label('nodes', index)}", is_geometry=True):
-            primitives = self._primitives(index)
-            self._document.source.spend("objects", len(primitives))
-            instancing = self._sources[index].get("extensions", {}).get("EXT_mesh_gpu_instancing")
-            return primitives, self._instances(index, instancing["attributes"], len(primitives)) if instancing else None
-        return [], None
-
-    def _primitives(self, index: int) -> list[Drawn]:
+    def _add_mesh(self, index: int) -> None:
         source = self._sources[index]
-        weights = tuple(source.get("weights", ()))
-        if "skin" not in source:
-            return list(self._meshes.shared(source["mesh"], weights))
-        skin = self._document.entry("skins", source["skin"])
-        if not skin["joints"]:
-            raise ValueError("its skin has no joints")
-        self._document.source.spend("objects", len(skin["joints"]))
-        joints = np.array([self._world(joint) for joint in skin["joints"]])
-        if "inverseBindMatrices" in skin:
-            joints = self._document.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4)[: len(joints)] @ joints
-        # The joints alone place a skinned mesh, so its node's own transform is undone.
-        return self._meshes.read(source["mesh"], weights, joints @ inverse(self._world(index), "its transform"))
+        with self._flaws.costing_only(f"the mesh of {self._document.label('nodes', index)}", is_geometry=True):
+            primitives = self._meshes.get(source["mesh"], "skin" in source)
+            self._document.source.spend("objects", len(primitives))
+            instancing = source.get("extensions", {}).get("EXT_mesh_gpu_instancing")
+            copies = self._instances(index, instancing["attributes"], len(primitives)) if instancing else None
+            is_skinned = any(isinstance(mesh, DeformedMesh) and mesh.set_count for mesh, _ in primitives)
+            skin = self._skins.get(source["skin"]) if is_skinned else None
+            weights = self._weights(source)
+            at_rest = [self._at_rest(mesh, weights, source["skin"] if skin else None) for mesh, _ in primitives]
+            holder = self._anchored(index, skin) if skin else self._nodes[index]
 
-    def _world(self, index: int) -> Matrix:
-        self._document.entry("nodes", index)
-        if index not in self._worlds:
-            world = self._locals[index]
-            for ancestor in self._ancestors(index):
-                world = world @ self._locals[ancestor]
-            self._worlds[index] = world
-        return self._worlds[index]
+            parts = {}
+            for (mesh, material), shown in zip(primitives, at_rest, strict=True):
+                if copies is not None:
+                    self._scene.add_many(shown, copies, material=material, parent=holder)
+                    continue
+                node = holder if len(primitives) == 1 else self._scene.add(parent=holder)
+                node._change(drawable=shown, material=material)
+                if isinstance(mesh, DeformedMesh):
+                    parts[node] = mesh
+            if parts:
+                self._deformed.append(Deformed(index, holder, parts, skin and skin.skin, np.array(weights)))
+
+    def _weights(self, node: Json) -> tuple[float, ...]:
+        """Those of its morph targets at rest."""
+        if not (count := self._meshes.target_count(node["mesh"])):
+            return ()
+        given = node.get("weights") or self._document.entry("meshes", node["mesh"]).get("weights") or ()
+        return tuple(numbers([*given, *[0] * count][:count], "weights").tolist())
+
+    def _posed(self, mesh: Mesh, weights: tuple[float, ...], skin: int | None) -> Mesh:
+        """The mesh in the file's own pose."""
+        if not isinstance(mesh, DeformedMesh):
+            return mesh
+        self._document.source.spend("vertices and indices", len(mesh.positions) * (1 + len(weights)))
+        columns = np.zeros((0, 4)) if skin is None else self._skins.get(skin).rest_columns
+        if 3 * mesh.joint_count > len(columns):
+            raise ValueError(f"it refers to joint {mesh.joint_count - 1}, but its skin has {len(columns) // 3}")
+        positions, normals = mesh.posed(pose_texels(np.array([weights]), columns[None])[0])
+        return Mesh(positions, mesh.indices, normals, mesh.uvs, mesh.colors, mode=mesh.mode)
+
+    def _anchored(self, index: int, skin: AnchoredSkin) -> Node:
+        """The node for a skinned mesh, below the skin's anchor. It is the file's own, unless that has other jobs."""
+        node = self._nodes[index]
+        anchor = self._group_above(skin.tops) if skin.anchor is None else self._nodes[skin.anchor]
+        is_shown = self._scene.table.is_shown(node._row)
+        if index in self._children or index in self._joints or "camera" in self._sources[index]:
+            return self._scene.add(parent=anchor, name=node.name, visible=is_shown)
+        del self._nodes[index]  # so that no clip moves it
+        if node.parent is not anchor:
+            node.parent = anchor
+            node.visible = is_shown
+        node.transform = IDENTITY
+        return node
+
+    def _group_above(self, tops: list[int]) -> Node:
+        """An anchor for the skins whose joints have no node above them all."""
+        self._group = self._group or self._scene.add()
+        for index in tops:
+            if index in self._nodes:
+                self._nodes[index].parent = self._group
+        return self._group
+
+    def _add_rigs(self) -> None:
+        counts = {each.index: len(each.weights) for each in self._deformed}
+        animations = read_animations(self._document, lambda index: counts.get(index, 0))
+        if animations or self._deformed:
+            for index, source in enumerate(self._sources):
+                if "matrix" in source and np.isfinite(self._locals[index]).all():
+                    self._values[index] = trs.decompose(self._locals[index])
+            Rigs(self._scene, self._nodes, self._values, self._locals).add(self._deformed, animations)
+
+    @cached_property
+    def _joints(self) -> set[int]:
+        skins = (skin for skin in self._document.json["skins"] if isinstance(skin, dict))
+        return {joint for skin in skins for joint in skin.get("joints") or () if isinstance(joint, int)}
 
     def _instances(self, index: int, attributes: Json, primitives: int) -> Matrices:
         parts = [
@@ -174,7 +229,7 @@ class _Builder:
         self._document.source.spend("objects", max(map(len, parts)) * max(primitives, 1))
         if [part.shape[1] for part in parts] != [3, 4, 3] or len({len(part) for part in parts} - {1}) > 1:
             raise ValueError("the translations, rotations and scales of its instances do not fit together")
-        copies = _compose(*parts)
+        copies = trs.compose(_joined(parts))
         is_finite = np.isfinite(copies).all(axis=(1, 2))
         if not is_finite.all():
             label = self._document.label("nodes", index)
@@ -192,9 +247,9 @@ def _viewpoint(camera: Json, node: Node) -> Viewpoint:
     return Viewpoint(node, lens["znear"], lens.get("zfar", np.inf), float(np.degrees(lens["yfov"])))
 
 
-def _local_matrices(nodes: list[Json]) -> Matrices:
+def _local_matrices(nodes: list[Json], values: Floats) -> Matrices:
     """A flawed transform gives NaN, so that it costs only its node."""
-    matrices = _compose(*(_column(nodes, key, rest) for key, rest in _AT_REST.items()))
+    matrices = trs.compose(values)
     given = [index for index, node in enumerate(nodes) if "matrix" in node]
     # Column-major is the row-vector layout.
     matrices[given] = _column([nodes[index] for index in given], "matrix", _NO_MATRIX).reshape(-1, 4, 4)
@@ -217,18 +272,7 @@ def _check_transform(node: Json) -> None:
         vector(node, key, default)
 
 
-def _compose(translations: Points, quaternions: Floats, scales: Points) -> Matrices:
-    """Matrices from rows of translations, xyzw rotations and scales; a single row stands for all."""
-    x, y, z, w = (quaternions / np.maximum(np.linalg.norm(quaternions, axis=1, keepdims=True), 1e-30)).T
-    rotations = np.eye(3)[:, :, None] + 2 * np.array(
-        [
-            [-y * y - z * z, x * y + z * w, x * z - y * w],
-            [x * y - z * w, -x * x - z * z, y * z + x * w],
-            [x * z + y * w, y * z - x * w, -x * x - y * y],
-        ]
-    )
-    matrices = np.zeros((max(len(translations), len(quaternions), len(scales)), 4, 4))
-    matrices[:, :3, :3] = rotations.transpose(2, 0, 1) * scales[:, :, None]
-    matrices[:, 3, :3] = translations
-    matrices[:, 3, 3] = 1
-    return matrices
+def _joined(parts: list[Floats]) -> Floats:
+    """Rows of ten numbers from translations, rotations and scales; a single row stands for all."""
+    count = max(map(len, parts))
+    return np.hstack([np.broadcast_to(part, (count, part.shape[1])) for part in parts], dtype=float)

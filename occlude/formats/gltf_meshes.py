@@ -1,19 +1,28 @@
-"""glTF meshes: primitives of every mode, Draco, and the default pose of morphs and skins."""
+"""glTF meshes: primitives of every mode, Draco, morph targets and the weights of joints."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
+from ..scene.animation.deformed import DeformedMesh
 from ..scene.material import Material
 from ..scene.mesh import CORNERS, Mesh, Mode
-from ..spatial.types import Array, Floats, Integers, Matrices
+from ..spatial.types import Array, Floats, Integers
 from .flaws import counted
 from .gltf_document import Document, Json, normalised
 from .gltf_materials import Materials, to_display
 
-Drawn = tuple[Mesh, Material]
 _POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
+_MOST_JOINT_SETS = 8
 _WIDTHS = {"POSITION": (3,), "NORMAL": (3,), "TEXCOORD": (2,), "COLOR": (3, 4), "JOINTS": (4,), "WEIGHTS": (4,)}
+
+
+class Drawn(NamedTuple):
+    """A primitive. With morph targets or joints, its mesh is a `DeformedMesh`."""
+
+    mesh: Mesh
+    material: Material
 
 
 class Meshes:
@@ -23,13 +32,16 @@ class Meshes:
         self._document = document
         self._flaws = document.source.flaws
         self._materials = Materials(document)
-        self.shared = cache(self.read)
+        self.get = cache(self._read)
 
-    def read(self, index: int, weights: tuple[float, ...] = (), joints: Matrices | None = None) -> list[Drawn]:
-        """`weights` replace the mesh's own for its morph targets, and `joints` are a skin's matrices."""
+    def target_count(self, index: int) -> int:
+        primitives = self._document.entry("meshes", index)["primitives"]
+        return max((len(each.get("targets") or ()) for each in primitives if isinstance(each, dict)), default=0)
+
+    def _read(self, index: int, is_skinned: bool) -> list[Drawn]:
         mesh = self._document.entry("meshes", index)
         label = self._document.label("meshes", index)
-        weights = weights or tuple(mesh.get("weights", ()))
+        target_count = self.target_count(index)
         primitives = mesh["primitives"]
         if not primitives:
             self._flaws.leave_out(label, "it has no primitives", is_geometry=True)
@@ -37,10 +49,10 @@ class Meshes:
         for number, primitive in enumerate(primitives):
             part = label if len(primitives) == 1 else f"primitive {number} of {label}"
             with self._flaws.costing_only(part, is_geometry=True):
-                found.append(self._primitive(primitive, part, weights, joints))
+                found.append(self._primitive(primitive, part, target_count, is_skinned))
         return found
 
-    def _primitive(self, primitive: Json, part: str, weights: tuple[float, ...], joints: Matrices | None) -> Drawn:
+    def _primitive(self, primitive: Json, part: str, target_count: int, is_skinned: bool) -> Drawn:
         document = self._document
         attributes = primitive["attributes"]
         if "POSITION" not in attributes:
@@ -69,14 +81,17 @@ class Meshes:
             return values[used]
 
         def attribute(name: str) -> Array | None:
-            if name not in attributes:
-                return None
-            values = rows(whole(name), name)
-            for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
-                if weight and name in target:
-                    document.source.spend("vertices and indices", len(used))
-                    values = values + weight * rows(document.accessor(target[name]), name).astype(float)
-            return values
+            return rows(whole(name), name) if name in attributes else None
+
+        def morph_targets() -> Floats:
+            document.source.spend("vertices and indices", len(used) * target_count)
+            moves = np.zeros((len(used), target_count, 2, 3), np.float32)
+            for number, target in enumerate(primitive.get("targets") or ()):
+                with self._flaws.costing_only(f"morph target {number} of {part}"):
+                    for column, name in enumerate(("POSITION", "NORMAL")):
+                        if name in target:
+                            moves[:, number, column] = _finite(rows(document.accessor(target[name]), name), name)
+            return moves
 
         def optional(name: str, stand_in: float) -> Array | None:
             """An attribute that the shape does not depend on."""
@@ -92,18 +107,17 @@ class Meshes:
         look = self._materials.look(primitive.get("material"))
         positions = attribute("POSITION")
         normals = optional("NORMAL", 0)
-        if joints is not None and "JOINTS_0" in attributes:
-            sets = [(attribute(f"JOINTS_{number}"), attribute(f"WEIGHTS_{number}")) for number in range(4)]
-            matrices = _blended(joints, [(which, share) for which, share in sets if which is not None])
-            positions = np.einsum("ni,nij->nj", positions, matrices[:, :3]) + matrices[:, 3]  # type: ignore[arg-type]
-            normals = None if normals is None else np.einsum("ni,nij->nj", normals, matrices[:, :3])
         uvs = optional(f"TEXCOORD_{look.uv_set}", 0)
         colors = optional("COLOR_0", 1)
         uvs = None if uvs is None else uvs @ look.uv_transform[:2] + look.uv_transform[2]
         colors = None if colors is None else to_display(colors)
         mesh = Mesh(positions, indices, normals, uvs, colors, mode=mode)  # type: ignore[arg-type]
+        sets = [n for n in range(_MOST_JOINT_SETS) if is_skinned and f"JOINTS_{n}" in attributes]
+        influences = [(attribute(f"JOINTS_{n}"), attribute(f"WEIGHTS_{n}")) for n in sets]
+        if influences or target_count:
+            mesh = DeformedMesh(mesh, morph_targets(), *_joints_and_weights(influences, len(used)))
         is_faded = mesh.colors is not None and mesh.colors[:, 3].min() < 255
-        return mesh, look.material if is_faded else look.solid
+        return Drawn(mesh, look.material if is_faded else look.solid)
 
     def _sound(self, indices: Integers, positions: Array, mode: Mode, part: str) -> Integers:
         """The rows of `indices` whose vertices all exist and are finite."""
@@ -146,18 +160,24 @@ class Meshes:
         return {name: normalised(values, accessors[name]) for name, values in decoded.items()}, faces
 
 
-def _blended(joints: Matrices, sets: list[tuple[Array, Array | None]]) -> Floats:
-    """(n, 4, 3): each vertex's weighted mean of its joints' matrices."""
+def _finite(moves: Array, name: str) -> Array:
+    if name == "POSITION" and not np.abs(moves).max() < 1e18:
+        raise ValueError("a position is NaN or infinite")
+    return np.nan_to_num(moves, posinf=0, neginf=0)
+
+
+def _joints_and_weights(sets: list[tuple[Array | None, Array | None]], count: int) -> tuple[Integers, Floats]:
+    """The weights of each vertex are made to add up to 1. One that has none follows its first joint."""
+    if not sets:
+        return np.zeros((count, 0), int), np.zeros((count, 0))
     if any(weights is None for _, weights in sets):
         raise ValueError("it has joints without weights")
-    which, weights = (np.hstack(columns) for columns in zip(*sets, strict=True))
-    which = np.where(weights > 0, which, 0)
-    if which.max() >= len(joints):
-        raise ValueError(f"it refers to joint {which.max()}, but its skin has {len(joints)}")
-    weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-    return np.sum(
-        [joints[each, :, :3] * share[:, None, None] for each, share in zip(which.T, weights.T, strict=True)], axis=0
-    )
+    joints, weights = (np.hstack(columns) for columns in zip(*sets, strict=True))
+    if joints.dtype.kind not in "iu" or joints.min() < 0:
+        raise ValueError("its joints are not numbers from 0")
+    weights = np.nan_to_num(weights.astype(float), posinf=0).clip(0)
+    weights[~weights.any(axis=1), 0] = 1
+    return np.where(weights > 0, joints, 0), weights / weights.sum(axis=1, keepdims=True)
 
 
 def _assemble(gl_mode: int, order: Integers) -> tuple[Mode, Integers]:

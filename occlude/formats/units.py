@@ -38,8 +38,14 @@ def convert(scene: Scene, matrix: Matrix) -> None:
     """Applies a `conversion` to the scene's top nodes, and to the lengths in its cameras."""
     if np.array_equal(matrix, np.eye(4)):
         return
-    for node in scene.children:
-        node.transform = node.transform @ matrix
+    tops = scene.children
+    if scene.clips:  # a clip would overwrite a top node's transform
+        group = scene.add(transform=matrix)
+        for node in tops:
+            node.parent = group
+    else:
+        for node in tops:
+            node.transform = node.transform @ matrix
     scale = float(np.linalg.norm(matrix[0]))
     scene.cameras = [
         replace(camera, near=camera.near * scale, far=camera.far * scale, half_height=camera.half_height * scale)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from ..spatial import boxes
 from ..spatial.arrays import frozen, numbers
 from ..spatial.types import Box, Floats
+from .animation.deformed import DeformedMesh
 from .clusters import may_split
 from .material import Material
 from .mesh import Mesh
@@ -40,7 +41,7 @@ class Content:
     layers: int = 1
     lods: tuple[tuple[float, Mesh], ...] = ()
     draw_distance: float | None = None
-    deformed: Mesh | None = None  # is drawn in place of `drawable`, which shows it in the file's own pose
+    deformed: DeformedMesh | None = None  # is drawn in place of `drawable`, which shows it in the file's own pose
 
     def __post_init__(self) -> None:
         drawable = self.drawable
@@ -83,6 +84,11 @@ class Content:
         """Whether its shader may draw a triangle anywhere in the whole mesh's bounds."""
         shader = self.material.shader
         return shader is not None and (shader.displacement is None or shader.needs_whole_mesh)
+
+    @property
+    def rest_box(self) -> Box | None:
+        """That of its deformed mesh in the file's own pose; None if it has none."""
+        return self.drawable.box if self.deformed and isinstance(self.drawable, Mesh) else None
 
     @property
     def padding(self) -> float:

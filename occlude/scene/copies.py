@@ -3,8 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
+from ..spatial.matrices import IDENTITY
 from ..spatial.types import Floats, Matrices, Matrix
-from .content import Content
+from .content import NO_CONTENT, Content
 from .crowd import Crowd
 from .instances import Instances
 from .node_table import NodeTable
@@ -17,42 +20,60 @@ class Blueprint(NamedTuple):
     row: int
     parent: int
     name: str | None
+    user: object
     local: Matrix
+    trs: Floats | None
     visible: bool
     content: Content
     data: Floats | None
     crowd: Crowd | None
-    worlds: Matrices  # of its objects, without their translations
+    worlds: Matrices  # of its objects, without their translations, if its mesh may be split
 
 
-def blueprints_of(table: NodeTable) -> list[Blueprint]:
-    """Parents come before their children."""
-    with table.lock:
-        return [
-            Blueprint(
-                row,
-                int(table.parent[row]),
-                table.nodes[row].name,
-                table.local[row].copy(),
-                bool(table.visible[row]),
-                table.contents[row],
-                table.data.get(row),
-                table.crowds[row].copy() if row in table.crowds else None,
-                table.worlds_of(row),
-            )
-            for row in table.subtree([0])
-            if row
-        ]
+class Blueprints:
+    """All of a scene as it is now."""
+
+    def __init__(self, table: NodeTable) -> None:
+        with table.lock:
+            animator = table.animator
+            animator.pose(animator.models)
+            self.nodes = [_blueprint(table, row) for row in table.subtree([0]) if row]  # parents come first
+            self._models = [
+                (model.copy(model.rows.copy()), animator.clocks.read(model.number)) for model in animator.models
+            ]
+
+    def build(self, table: NodeTable, top: int, layers: int | None) -> None:
+        """Makes them once, below the row `top`, on these layers or else on their own. Hold the table's lock."""
+        rows = {0: top}
+        for each in self.nodes:
+            rows[each.row] = row = table.add(rows[each.parent], each.local, each.visible)
+            (Instances if each.crowd else Node)(table, row, each.name).user = each.user
+            if each.crowd:
+                table.set_crowd(row, each.crowd)
+            if each.data is not None:
+                table.data[row] = each.data
+            if each.trs is not None:
+                table.trs[row] = each.trs
+            if each.content is not NO_CONTENT or layers is not None:
+                table.set_content(row, each.content if layers is None else replace(each.content, layers=layers))
+        for model, (time, speed, loops) in self._models:
+            model.rows = np.array([rows[row] if row else 0 for row in model.rows.tolist()])
+            table.animator.add(model)
+            table.animator.play(model, model.clip, time, speed, loops)
 
 
-def build(blueprints: list[Blueprint], table: NodeTable, top: int, layers: int | None) -> None:
-    """Makes them below the row `top`, on these layers or else on their own. Hold the table's lock."""
-    rows = {0: top}
-    for each in blueprints:
-        rows[each.row] = row = table.add(rows[each.parent], each.local, each.visible)
-        (Instances if each.crowd else Node)(table, row, each.name)
-        if each.crowd:
-            table.set_crowd(row, each.crowd)
-        if each.data is not None:
-            table.data[row] = each.data
-        table.set_content(row, each.content if layers is None else replace(each.content, layers=layers))
+def _blueprint(table: NodeTable, row: int) -> Blueprint:
+    content = table.contents[row]
+    return Blueprint(
+        row,
+        int(table.parent[row]),
+        table.nodes[row].name,
+        table.nodes[row]._user,
+        table.local[row].copy(),
+        table.trs.get(row),
+        bool(table.visible[row]),
+        content,
+        table.data.get(row),
+        table.crowds[row].copy() if row in table.crowds else None,
+        table.worlds_of(row) if content.is_splittable_but_for_shader else IDENTITY[None, :3, :3],
+    )

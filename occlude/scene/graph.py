@@ -12,8 +12,9 @@ from ..spatial import boxes
 from ..spatial.bvh import OBJECTS, TRIANGLES
 from ..spatial.matrices import IDENTITY, affine, affine_stack
 from ..spatial.types import Matrices, Matrix, Vector
+from .animation.playable import Playable, require_finite
 from .content import ALL_LAYERS, DEFAULT_MATERIAL, Content, Drawable, checked_box, checked_data, checked_lods
-from .copies import blueprints_of, build
+from .copies import Blueprints
 from .crowd import Crowd
 from .hits import Hit, Hits
 from .instances import Instances
@@ -31,7 +32,7 @@ from .viewpoint import Viewpoint
 N = TypeVar("N", bound=Node)
 
 
-class Scene:
+class Scene(Playable):
     """A tree of nodes. It holds no GL objects, and may be edited at any time, from any thread."""
 
     __slots__ = ("__weakref__", "_fog", "_light", "_lock", "cameras", "table")
@@ -144,6 +145,12 @@ class Scene:
             self.table.set_content(node._row, _on_layers(content, layers, parent))
         return node
 
+    @locked
+    def advance(self, dt: float) -> None:
+        """Moves every clip that is playing on by `dt` seconds."""
+        require_finite(dt, "dt")
+        self.table.animator.advance(dt)
+
     def find(self, name: str) -> Node:
         """The first node of that name. Raises `KeyError` if there is none."""
         for node in self:
@@ -222,6 +229,9 @@ class Scene:
         self.table.update()
         return self.table.objects
 
+    def _top(self) -> tuple[NodeTable, int]:
+        return self.table, 0
+
     def _add_copy(
         self,
         other: "Scene",
@@ -231,12 +241,12 @@ class Scene:
         visible: bool,
         layers: int | None,
     ) -> Node:
-        blueprints = blueprints_of(other.table)
-        for each in blueprints:
+        blueprints = Blueprints(other.table)
+        for each in blueprints.nodes:
             self._prepare(each.content, transform, parent, each.worlds)
         with self._lock:
             group = self.add(transform=transform, parent=parent, name=name, visible=visible, layers=layers)
-            build(blueprints, self.table, group._row, layers)
+            blueprints.build(self.table, group._row, layers)
         return group
 
     def _prepare(self, content: Content, transform: ArrayLike | None, parent: Node | None, copies: Matrices) -> Matrix:

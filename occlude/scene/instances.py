@@ -50,7 +50,8 @@ class Instances(Node):
     @locked
     def move(self, indices: ArrayLike, transforms: ArrayLike) -> None:
         """Sets the transforms of some instances, given by number or by a mask."""
-        new = affine_stack(transforms, "transforms") if np.ndim(indices) else _one(transforms)
+        is_one = not isinstance(indices, Set) and np.ndim(indices) == 0
+        new = _one(transforms) if is_one else affine_stack(transforms, "transforms")
         chosen = self._checked(indices)
         if len(chosen) != len(new):
             raise ValueError(f"there are {len(chosen)} indices but {len(new)} transforms")

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..spatial.types import Floats, Integers, Matrices
+from ..spatial import trs
+from ..spatial.types import Floats, Integers, Matrices, Matrix
+from .animation.animator import Animator
 from .churn import Churn
 from .clusters import parts_of, would_split
 from .content import NO_CONTENT, Content, Drawable
@@ -37,6 +39,9 @@ class NodeTable(TransformTree):
         self.passes: dict[int, Node] = {}  # the callables that are never culled, oldest first
         self._as_drawn: dict[int, tuple[Node, Drawable | None]] = {}  # rows that were edited during a frame
         self._churn = Churn()
+        self.animator = Animator(self)
+        # Transforms as they were assigned. A matrix forgets its rotation at scale 0, and which axis is mirrored.
+        self.trs: dict[int, Floats] = {}
 
     def as_drawn(self, row: int) -> tuple[Node, Drawable | None]:
         """The row's node and what it draws, as they were when the frame began."""
@@ -53,9 +58,46 @@ class NodeTable(TransformTree):
             self._drop_content(row, keeps_mesh=False)
             self.passes.pop(row, None)
             self.data.pop(row, None)
+            self.trs.pop(row, None)
+            if row in self.animator.members:
+                self.animator.remove_row(row)
             del self.contents[row]
             nodes.append(self.nodes.pop(row))
         return nodes
+
+    def local_of(self, row: int) -> Matrix:
+        """Unlike `local`, it is up to date for an animated node. It is a view."""
+        if row in self.animator.members:
+            self.animator.posed(row)
+        return self.local[row]
+
+    def known_trs(self, row: int) -> Floats | None:
+        """The ten numbers of its transform, unless only its matrix is known. It may be a view."""
+        if row not in self.animator.members:
+            return self.trs.get(row)
+        model, node = self.animator.posed(row)
+        return model.values[node * trs.SIZE : (node + 1) * trs.SIZE]
+
+    def set_local(self, row: int, local: Matrix, values: Floats | None = None) -> None:
+        """`values` are the same transform as ten numbers."""
+        if row in self.animator.members:
+            self.animator.set_node(row, local, values)
+        elif values is not None:
+            self.trs[row] = values
+        else:
+            self.trs.pop(row, None)
+        super().set_local(row, local)
+
+    def world_of(self, row: int) -> Matrix:
+        if members := self.animator.members:
+            above = row
+            models = set()
+            while above:
+                if above in members:
+                    models.add(members[above].model)
+                above = self.parent.item(above)
+            self.animator.pose(models)
+        return super().world_of(row)
 
     def nodes_below(self, row: int) -> list[Node]:
         return [self.nodes[child] for child in self.children.get(row, ())]
@@ -81,7 +123,9 @@ class NodeTable(TransformTree):
         leaves_whole = is_remade and content.is_splittable and self._leaves_whole(content, row)
         self._drop_content(row, keeps_mesh=not is_remade)
         self.contents[row] = content
+        self.set_has_content(row, content.drawable is not None or content.box is not None)
         if is_remade:
+            self.animator.set_deformed(row, content.rest_box)
             splits = content.is_splittable and not leaves_whole
             self.set_parts(row, self._parts(content, self.worlds_of(row)) if splits else content.levels)
             if content.is_splittable:
@@ -116,6 +160,13 @@ class NodeTable(TransformTree):
                 self._begin_frame()
             with super().edits_paused():
                 yield
+
+    def _idleness_changed(self, row: int) -> None:
+        if row in self.animator.members:
+            self.animator.note_load_changed(row)
+
+    def _before_placing(self) -> None:
+        self.animator.update()
 
     def _begin_frame(self) -> None:
         """At most one mesh is split in a frame."""

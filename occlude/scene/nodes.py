@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from ..spatial import boxes
+from ..spatial import boxes, trs
 from ..spatial.arrays import frozen
-from ..spatial.matrices import affine
+from ..spatial.matrices import affine, checked_vector
+from ..spatial.trs import checked_rotation, checked_scale
 from ..spatial.types import Floats, Matrix, Vector
+from .animation.playable import Playable
 from .bounds import bounds_below
 from .content import NO_CONTENT, Content, Drawable, checked_box, checked_data, checked_layers, checked_lods
 from .locking import locked
@@ -43,10 +46,30 @@ class _Option(Generic[T]):
         node._change(**{self._name: value})
 
 
-class Node:
+class _Component:
+    """The rotation or the scale of a node's transform as an attribute of the node."""
+
+    def __init__(self, columns: slice) -> None:
+        self._columns = columns
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, node: Node, _: type | None = None) -> Floats:
+        return self if node is None else frozen(node._trs()[self._columns])
+
+    def __set__(self, node: Node, value: ArrayLike) -> None:
+        given = checked_rotation(value) if self._name == "rotation" else checked_scale(value)
+        with node._lock:
+            values = node._trs()
+            values[self._columns] = given
+            node._table.set_local(node._row, trs.compose(values), values)
+
+
+class Node(Playable):
     """A group, mesh, callable or volume, made by `Scene.add`. Arrays that it returns are read-only."""
 
-    __slots__ = ("__weakref__", "_index", "_lock", "_table", "name")
+    __slots__ = ("__weakref__", "_index", "_lock", "_table", "_user", "name")
 
     drawable: _Option[Drawable | None] = _Option()
     material: _Option[Material] = _Option()
@@ -55,9 +78,12 @@ class Node:
     never_cull: _Option[bool] = _Option()
     order: _Option[int] = _Option()
     draw_distance: _Option[float | None] = _Option()
+    rotation = _Component(trs.ROTATION)
+    scale = _Component(trs.SCALE)
 
     def __init__(self, table: NodeTable, row: int, name: str | None) -> None:
         self.name = name
+        self._user: Any = None
         self._table = table
         self._index = row
         self._lock = table.lock
@@ -86,13 +112,66 @@ class Node:
     @locked
     def transform(self) -> Matrix:
         """From this node's space to its parent's."""
-        return frozen(self._table.local[self._row].copy())
+        return frozen(self._table.local_of(self._row).copy())
 
     @transform.setter
     def transform(self, matrix: ArrayLike) -> None:
         local = affine(matrix, "transform")
         with self._lock:
             self._table.set_local(self._row, local)
+
+    @property
+    @locked
+    def position(self) -> Vector:
+        """The translation of `transform`. With `rotation` and `scale`, it makes that up."""
+        return frozen(self._table.local_of(self._row)[3, :3].copy())
+
+    @position.setter
+    @locked
+    def position(self, position: ArrayLike) -> None:
+        local = self._table.local_of(self._row).copy()
+        local[3, :3] = checked_vector(position, "position", 3)
+        known = self._table.known_trs(self._row)
+        values = None if known is None else np.concatenate([local[3, :3], known[trs.ROTATION.start :]])
+        self._table.set_local(self._row, local, values)
+
+    @property
+    @locked
+    def weights(self) -> Floats | None:
+        """Those of its mesh's morph targets; None if it has none."""
+        if self._row not in self._table.animator.members:
+            return None
+        model, node = self._table.animator.posed(self._row)
+        weights = model.values[deformer.weights] if (deformer := model.rig.deformers.get(node)) else ()
+        return frozen(np.array(weights)) if len(weights) else None
+
+    @weights.setter
+    @locked
+    def weights(self, weights: ArrayLike) -> None:
+        if (old := self.weights) is None:
+            raise ValueError(f"{self!r} has no morph targets")
+        self._table.animator.set_weights(self._row, checked_vector(weights, "weights", len(old)))
+
+    @property
+    @locked
+    def user(self) -> Any:
+        """The game's own object. A node that has none gives that of its nearest ancestor that has one."""
+        node: Node | None = self
+        while node and node._user is None and not node.removed:
+            node = node.parent
+        return node and node._user
+
+    @user.setter
+    def user(self, user: Any) -> None:
+        self._user = user
+
+    @locked
+    def find(self, name: str) -> Node:
+        """The first node of that name at or below this one. Raises `KeyError` if there is none."""
+        for row in self._table.subtree([self._row]):
+            if self._table.nodes[row].name == name:
+                return self._table.nodes[row]
+        raise KeyError(f"{self!r} has no node named {name!r} below it")
 
     @property
     @locked
@@ -198,11 +277,21 @@ class Node:
     def _content(self) -> Content:
         return self._table.contents.get(self._index, NO_CONTENT)
 
+    def _top(self) -> tuple[NodeTable, int]:
+        return self._table, self._row
+
+    @locked
+    def _trs(self) -> Floats:
+        known = self._table.known_trs(self._row)
+        return trs.decompose(self._table.local[self._row]) if known is None else known.copy()
+
     @staticmethod
     def _check(content: Content) -> None:
         """Raises if this kind of node cannot have that content."""
 
     def _change(self, **fields: Any) -> None:
+        if fields.get("drawable", self._content.drawable) is not self._content.drawable:
+            fields["deformed"] = None  # the skin and the morph targets were those of the old mesh
         content = replace(self._content, **fields)
         self._check(content)
         if content.is_splittable_but_for_shader and self._needs_preparing(content):

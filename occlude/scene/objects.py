@@ -9,7 +9,9 @@ from ..spatial import boxes
 from ..spatial.arrays import grown
 from ..spatial.bvh import CALLS, COST, OBJECTS, TRIANGLES, Bvh
 from ..spatial.matrices import mirrors
-from ..spatial.types import Box, Boxes, Bytes, Floats, Integers, Mask, Matrices, Slots, Vector
+from ..spatial.types import Box, Boxes, Bytes, Floats, Integers, Mask, Matrices, Points, Slots, Vector
+from .animation.deformed import DeformedMesh
+from .animation.poses import PoseTable
 from .mesh import Mesh
 from .registry import Registry
 from .states import flipped, is_mirrored, state_of, states_of, style_id_of
@@ -33,6 +35,9 @@ class ObjectTable:
         # from the translation, then the colour's bytes.
         self.records: Floats = np.zeros((1, 4, 4), np.float32)
         self.data: Floats = np.zeros((1, 0), np.float32)  # for a game's shaders, in whole vec4s
+        self.is_deformed: Mask = np.zeros(1, bool)
+        self.poses = PoseTable()
+        self.pose_headers: Integers = np.zeros((1, 0), np.uint32)  # it gets its columns with the first deformed mesh
         self.kinds: Integers = np.zeros(2, np.int8)  # per state
         self.layers: Integers = np.zeros(2, np.uint32)  # per state
         self.ranges: Floats = np.zeros((2, 2), np.float32)  # per state, as squared distances
@@ -65,6 +70,7 @@ class ObjectTable:
             self.mesh[these] = self._acquire_mesh(mesh, copies)
             self.state[these] = state_of(self._acquire_style(style, copies))
             self.owner[these] = owner
+            self.is_deformed[these] = mesh.is_deformed
             self.bvh.set_unculled(these, style.never_cull)
         return slots
 
@@ -112,7 +118,28 @@ class ObjectTable:
         return self._mesh_boxes[self.mesh.item(slot)]
 
     def mesh_boxes(self, slots: Slots) -> Boxes:
-        return self._mesh_boxes.take(self.mesh[slots], axis=0)
+        """For a deformed mesh, it is a box that holds its pose."""
+        found = self._mesh_boxes.take(self.mesh[slots], axis=0)
+        if self.pose_headers.shape[1]:
+            is_deformed = self.is_deformed[slots]
+            found[is_deformed] = self.poses.boxes[self.pose_headers[slots[is_deformed], 0]]
+        return found
+
+    def deformed_mesh(self, slot: int) -> DeformedMesh:
+        mesh = self.meshes.values[self.mesh.item(slot)]
+        assert isinstance(mesh, DeformedMesh)
+        return mesh
+
+    def set_pose_header(self, slot: int, header: tuple[int, int, int, int]) -> None:
+        """It takes effect once the slot is placed."""
+        if not self.pose_headers.shape[1]:
+            self.pose_headers = grown(np.zeros((0, 4), np.uint32), len(self.mesh))
+        self.pose_headers[slot] = header
+
+    def posed_positions(self, slot: int) -> Points:
+        """A deformed object's vertices as they are drawn, in its own space."""
+        mesh = self.deformed_mesh(slot)
+        return mesh.posed(self.poses.pose(self.pose_headers.item(slot, 0), mesh.pose_size))[0]
 
     def place(self, slots: Slots, worlds: Matrices, local_boxes: Boxes, load: Floats | None = None) -> None:
         """Shows the objects at these (n, 4, 3) world matrices. Without a `load`, theirs follows from their meshes."""
@@ -166,6 +193,6 @@ class ObjectTable:
         return index
 
     def _reserve(self, capacity: int) -> None:
-        for name in ("mesh", "state", "owner", "records", "data"):
+        for name in ("mesh", "state", "owner", "records", "data", "is_deformed", "pose_headers"):
             setattr(self, name, grown(getattr(self, name), capacity))
         self.bvh.reserve(capacity)

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -36,6 +36,8 @@ class TransformTree:
         self.children: defaultdict[int, dict[int, None]] = defaultdict(dict)
         self.crowds: dict[int, Crowd] = {}
         self.dirty: set[int] = set()
+        self.idle: set[int] = set()  # rows with no content at or below them. `world` and `shown` are stale for these
+        self._has_content = [False]
         self._added_instances: defaultdict[int, list[Integers]] = defaultdict(list)  # by row: places in its crowd
         self._moved_instances: defaultdict[int, list[Integers]] = defaultdict(list)  # likewise
         self._dropped_slots: list[Slots] = []
@@ -49,12 +51,15 @@ class TransformTree:
         else:
             row = len(self.depth)
             self.depth.append(0)
+            self._has_content.append(False)
             self._slots.append(NOTHING)
             if row == len(self.parent):
                 for name in ("local", "world", "parent", "visible", "shown", "box", "margin"):
                     setattr(self, name, grown(getattr(self, name), 2 * row))
         self.local[row] = local
         self.visible[row] = visible
+        self._has_content[row] = False
+        self.idle.add(row)
         self._link(row, parent)
         return row
 
@@ -64,19 +69,20 @@ class TransformTree:
             if ancestor == row:
                 raise ValueError("that parent is the node itself or lies below it, which would make a cycle")
             ancestor = self.parent[ancestor]
-        del self.children[self.parent[row]][row]
+        self._unlink(row)
         self._link(row, parent)
         for below in self.subtree([row]):
             self.depth[below] = self.depth[self.parent[below]] + 1
 
     def remove(self, row: int) -> list[int]:
         """Removes the row and all below it, and returns them."""
-        del self.children[self.parent[row]][row]
+        self._unlink(row)
         rows = list(self.subtree([row]))
         for below in rows:
             self._drop(self.slots_of(below))
             self._slots[below] = NOTHING
             self.dirty.discard(below)
+            self.idle.discard(below)
             for table in (self.children, self.crowds, self._added_instances, self._moved_instances):
                 table.pop(below, None)
         (self._free_after_frame if self._frames_in_progress else self._free).extend(rows)
@@ -104,6 +110,14 @@ class TransformTree:
     def set_local(self, row: int, local: Matrix) -> None:
         self.local[row] = local
         self.dirty.add(row)
+
+    def set_locals(self, rows: Integers, locals_: Matrices) -> None:
+        self.local[rows] = locals_
+        self.dirty.update(row for row in rows.tolist() if row not in self.idle)
+
+    def set_has_content(self, row: int, has_content: bool) -> None:
+        self._has_content[row] = has_content
+        (self._wake if has_content else self._let_idle)(row)
 
     def set_visible(self, row: int, visible: bool) -> None:
         if visible != self.visible[row]:
@@ -137,15 +151,15 @@ class TransformTree:
         self.crowds[row].set_transforms(places, transforms)
         _note(self._moved_instances[row], places, self.crowds[row])
 
-    def subtree(self, rows: Iterable[int]) -> Iterator[int]:
+    def subtree(self, rows: Iterable[int], skipping: Container[int] = ()) -> Iterator[int]:
         """The rows and all below them, each once."""
-        pending = list(rows)
+        pending = [row for row in rows if row not in skipping]
         found = set(pending)
         while pending:
             row = pending.pop()
             yield row
             if row in self.children:
-                below = [child for child in self.children[row] if child not in found]
+                below = [child for child in self.children[row] if child not in found and child not in skipping]
                 found.update(below)
                 pending += reversed(below)
 
@@ -189,8 +203,9 @@ class TransformTree:
         self._free += self._free_after_frame
         self._free_after_frame.clear()
         self._free_dropped()
+        self._before_placing()
         if self.dirty:
-            rows = list(self.subtree(self.dirty))
+            rows = list(self.subtree(self.dirty, skipping=self.idle))
             self._propagate(rows)
             self._place([row for row in rows if row not in self.crowds])
             for row in self.crowds.keys() & rows:
@@ -237,6 +252,35 @@ class TransformTree:
         self.depth[row] = self.depth[parent] + 1
         self.children[parent][row] = None
         self.dirty.add(row)
+        if row not in self.idle:
+            self._wake(parent)
+
+    def _unlink(self, row: int) -> None:
+        parent = self.parent.item(row)
+        del self.children[parent][row]
+        if row not in self.idle:
+            self._let_idle(parent)
+
+    def _wake(self, row: int) -> None:
+        while row in self.idle:
+            self.idle.remove(row)
+            self.dirty.add(row)
+            self._idleness_changed(row)
+            row = self.parent.item(row)
+
+    def _let_idle(self, row: int) -> None:
+        while row and row not in self.idle:
+            if self._has_content[row] or any(child not in self.idle for child in self.children.get(row, ())):
+                return
+            self.idle.add(row)
+            self._idleness_changed(row)
+            row = self.parent.item(row)
+
+    def _idleness_changed(self, row: int) -> None:
+        """For a subclass."""
+
+    def _before_placing(self) -> None:
+        """For a subclass, which may still edit rows."""
 
     def _propagate(self, rows: list[int]) -> None:
         by_depth = defaultdict(list)

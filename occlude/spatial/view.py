@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import boxes
-from .arrays import numbers
 from .lens import Target, lens_of
-from .matrices import affine, affine_inverse, mirrors
+from .matrices import affine, affine_inverse, checked_vector, mirrors
 from .types import Boxes, Floats, Matrix, Vector
 
 
@@ -28,7 +27,7 @@ class View:
         self.target = target
         to_world = np.array(affine_inverse(self.matrix.tolist(), "view"))
         self.origin: Vector = to_world[3]  # the camera's position
-        self.lod_origin = self.origin if lod_origin is None else _point(lod_origin)
+        self.lod_origin = self.origin if lod_origin is None else checked_vector(lod_origin, "lod_origin", 3)
         self.from_eye: Floats = to_world[:3]  # from eye space to camera-relative space
         self.to_eye: Matrix = self.matrix.copy()  # and back
         self.to_eye[3, :3] = 0
@@ -55,10 +54,3 @@ class View:
         offsets = boxes.centres(world_boxes) - self.origin
         # Not a matrix product, whose rounding may depend on which other boxes are in the array.
         return (offsets * (offsets if self.lens.perspective else self.forward)).sum(axis=1)
-
-
-def _point(value: ArrayLike) -> Vector:
-    point = numbers(value, "lod_origin")
-    if point.shape != (3,):
-        raise ValueError(f"lod_origin must be three numbers, not of shape {point.shape}")
-    return point
