@@ -9,6 +9,7 @@ untidy.py     CulledBatch in untidy games, and under edits
 edits.py      what each kind of edit adds to a frame
 streaming.py  hitches and memory in an endless world
 large.py      a million objects
+rays.py       rays and overlaps, beside trimesh
 startup.py    from the import to the first frame
 loading.py    large glTF files
 overheads.py  the recorder and the viewer's overlay
@@ -28,6 +29,7 @@ SUITE = [
     "edits",
     "streaming",
     "large",
+    "rays",
     "startup",
     "loading",
     "overheads",

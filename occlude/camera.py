@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pyrr import matrix44
 
-from .spatial.arrays import frozen, numbers
+from .spatial.arrays import frozen, numbers, three_numbers
+from .spatial.rays import cross
 from .spatial.types import Floats, Matrix, Points, Vector
 
 FRAME_RATE = 60
@@ -47,7 +48,7 @@ class Camera:
 
     @position.setter
     def position(self, position: ArrayLike) -> None:
-        self._position = _point(position, "position")
+        self._position = three_numbers(position, "position")
 
     @property
     def forward(self) -> Vector:
@@ -74,8 +75,26 @@ class Camera:
         self._check_lens()
         return matrix44.create_perspective_projection(self.fov, self.aspect, self.near, self.far, dtype=float)
 
+    def ray(self, x: float, y: float, size: tuple[float, float]) -> tuple[Vector, Vector]:
+        """The origin and unit direction of the ray through a point of a window of that width and height.
+
+        `x` and `y` count from the lower left corner, as in pyglet's mouse events. The ray starts at `position`.
+        """
+        self._check_lens()
+        point = numbers((x, y), "x and y")
+        sides = numbers(size, "size")
+        if point.shape != (2,):
+            raise ValueError(f"x and y must be one number each, not {x!r} and {y!r}")
+        if sides.shape != (2,) or sides.min() <= 0:
+            raise ValueError(f"size must be a width and a height above 0, not {size!r}")
+        across, up = (2 * point / sides - 1) * math.tan(math.radians(self.fov) / 2)
+        forward = self.forward
+        right = self.right
+        direction = forward + across * self.aspect * right + up * np.array(cross(right, forward))
+        return self._position.copy(), direction / math.hypot(*direction)
+
     def look_at(self, target: ArrayLike) -> None:
-        x, y, z = _point(target, "target") - self._position
+        x, y, z = three_numbers(target, "target") - self._position
         if not (x or y or z):
             raise ValueError("the camera cannot look at its own position")
         self.pitch = math.degrees(math.atan2(y, math.hypot(x, z)))
@@ -139,10 +158,3 @@ class CameraPath:
         """The camera `time` seconds after the start. It stays at the last pose."""
         *position, yaw, pitch = (float(np.interp(self.times[0] + time, self.times, each)) for each in self.poses.T)
         return Camera(position, yaw=yaw, pitch=pitch, fov=self.fov, aspect=aspect, near=self.near, far=self.far)
-
-
-def _point(value: ArrayLike, what: str) -> Vector:
-    point = numbers(value, what)
-    if point.shape != (3,):
-        raise ValueError(f"{what} must be three numbers, not of shape {point.shape}")
-    return point

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .types import Array, Floats, Integers
+from .types import Array, Floats, Integers, Vector
 
 A = TypeVar("A", bound=Array)
 
@@ -25,6 +25,13 @@ def numbers(value: ArrayLike, what: str, dtype: type = np.float64) -> Floats:
     if not np.isfinite(array).all():
         raise ValueError(f"{what} must be finite, but holds NaN or infinity")
     return array
+
+
+def three_numbers(value: ArrayLike, what: str) -> Vector:
+    vector = numbers(value, what)
+    if vector.shape != (3,):
+        raise ValueError(f"{what} must be three numbers, not of shape {vector.shape}")
+    return vector
 
 
 def frozen(array: A) -> A:

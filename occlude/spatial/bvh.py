@@ -8,6 +8,7 @@ node. Node 0 is nothing; it pads `children` and is the parent of the roots.
 """
 
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 
@@ -30,6 +31,14 @@ def is_inner(nodes: NodeIds) -> Mask:
 
 def is_leaf(nodes: NodeIds) -> Mask:
     return nodes > 0
+
+
+class Hierarchy(Protocol):
+    """What a search needs of a `Bvh`, or of other trees whose nodes are numbered as its are."""
+
+    boxes: Boxes
+
+    def children(self, inner: NodeIds) -> Integers: ...
 
 
 class Bvh:
