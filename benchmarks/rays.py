@@ -1,8 +1,8 @@
 """Times rays and overlaps, and compares them with trimesh's.
 
-Times are this process's CPU time. Rays start along a workload's camera path. "View" rays go through random
-pixels of the camera there, and "any" rays go in every direction. trimesh has no instances, so it gets one
-merged mesh. Its own rays need rtree; with embreex it is timed on Embree too.
+Times are this process's CPU time. Rays start along a workload's camera path. They go through random pixels of
+the camera there, except that "level" rays go horizontally in any direction. trimesh has no instances, so it gets
+one merged mesh. Its own rays need rtree; with embreex it is timed on Embree too.
 """
 
 import argparse
@@ -35,10 +35,9 @@ def seconds(work: Callable, *arguments: object) -> float:
 def rays_along(views: list[np.ndarray], count: int, in_view: bool) -> Rays:
     rng = np.random.default_rng(0)
     to_world = np.linalg.inv(np.array(views, float))[rng.integers(len(views), size=count)]
-    if in_view:
-        ways = np.c_[rng.uniform(-1, 1, (count, 2)) / np.diag(perspective())[:2], -np.ones(count)]
-    else:
-        ways = rng.normal(size=(count, 3))
+    if not in_view:
+        return to_world[:, 3, :3], rng.normal(size=(count, 3)) * (1, 0, 1)
+    ways = np.c_[rng.uniform(-1, 1, (count, 2)) / np.diag(perspective())[:2], -np.ones(count)]
     return to_world[:, 3, :3], np.einsum("ni,nij->nj", ways, to_world[:, :3, :3])
 
 
@@ -84,18 +83,18 @@ def after_moves(scene: occlude.Scene, rays: Rays) -> float:
 def measure(name: str) -> None:
     scene, views = scene_and_views(name)
     objects = scene.object_count  # builds the scene's hierarchy, which a first frame needs too
-    in_view, anywhere = (rays_along(views, MANY, flag) for flag in (True, False))
+    in_view, level = (rays_along(views, MANY, flag) for flag in (True, False))
     first = each_ray(scene.raycast, in_view, 1)[0]
     first_many = seconds(scene.raycast_many, *in_view) / MANY * 1e6
-    singles = each_ray(scene.raycast, in_view)
+    singles = [each_ray(scene.raycast, rays).mean() for rays in (in_view, level)]
     hundred = per_ray(scene.raycast_many, (in_view[0][:100], in_view[1][:100]))
-    many = [per_ray(scene.raycast_many, rays) for rays in (in_view, anywhere)]
+    many = [per_ray(scene.raycast_many, rays) for rays in (in_view, level)]
     overlaps = each_ray(scene.overlapping, (in_view[0] - 2, in_view[0] + 2), 50)
     print_row(
         name,
         f"{objects:,}",
         f"{first:.2f}",
-        f"{singles.mean():.2f} / {np.percentile(singles, 99):.2f}",
+        "{:.2f} / {:.2f}".format(*singles),
         f"{after_moves(scene, in_view):.2f}",
         hundred,
         first_many,
@@ -162,11 +161,11 @@ def main() -> None:
         "workload",
         "objects",
         "first ray, ms",
-        "one ray, ms: mean / 99th percentile",
+        "one ray, ms: in view / level",
         f"ray after {MOVERS} moves, ms",
         "100 rays, µs each",
         f"first {MANY:,}, µs each",
-        f"{MANY:,}, µs each: view / any",
+        f"{MANY:,}, µs each: in view / level",
         "overlap, ms",
     )
     for name in options.workloads:

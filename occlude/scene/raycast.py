@@ -1,5 +1,7 @@
 """Casts rays at a scene: checks them, traces them, and says what they hit."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -38,7 +40,8 @@ def pick(
         instance = instance_numbers(table, row, trace.slots).item()
         distance = reach.item()
         sides = (trace.corners[0, 1:] - trace.corners[0, 0]) @ turns_of(table.objects, slot).T
-        normal = _facing_normals(sides[0], sides[1], directions[0])
+        side, other_side = sides.tolist()
+        normal = _facing_normals(side, other_side, directions[0].tolist())
         node = table.as_drawn(row)[0]
     point = origins[0] + distance * directions[0]
     return Hit(node, None if instance == NO_INSTANCE else instance, point, normal, distance), slot
@@ -71,11 +74,11 @@ def raycast_many(
     return Hits(~is_miss, nodes, instances, points, normals, reach)
 
 
-def _facing_normals(side: Floats, other_side: Floats, direction: Floats) -> Floats:
-    """Coordinates lie along the first axis. A triangle that its transform has left no area faces the ray."""
-    normal = np.array(cross(side, other_side))
+def _facing_normals(side: Any, other_side: Any, direction: Any) -> Floats:
+    """For three numbers each, or (3, n). A triangle that its transform has left no area faces the ray."""
+    normal = cross(side, other_side)
     approach = dot(normal, direction)
-    facing = normal / np.copysign(dot(normal, normal) ** 0.5, -approach)
+    facing = np.divide(normal, np.copysign(dot(normal, normal) ** 0.5, -approach))
     return np.where(approach == 0, np.negative(direction), facing) + 0.0  # no -0.0
 
 

@@ -23,7 +23,7 @@ def roots_of(objects: ObjectTable) -> NodeIds:
 def are_eligible(objects: ObjectTable, slots: Slots, layers: int) -> Mask:
     """Which are on one of `layers`, and belong to the finest level of detail."""
     states = objects.state.take(slots)
-    return (objects.layers.take(states) & layers != 0) & (objects.ranges[:, 0].take(states) == 0)
+    return ((objects.layers.take(states) & layers) != 0) & (objects.ranges[states, 0] == 0)
 
 
 def local_geometry(objects: ObjectTable, slot: int) -> tuple[Points, Integers]:
@@ -58,9 +58,9 @@ class MeshTrees:
     def roots_for(self, objects: ObjectTable, slots: Slots) -> NodeIds:
         """The roots of their meshes' trees, or 0 where their triangles are to be scanned. List a slot for each ray."""
         mesh_ids = objects.mesh.take(slots)
-        lacking = mesh_ids[self._roots.take(mesh_ids) == 0]
-        self._scans.update(lacking.tolist())
-        for mesh_id in set(lacking.tolist()):
+        lacking = mesh_ids[self._roots.take(mesh_ids) == 0].tolist()
+        self._scans.update(lacking)
+        for mesh_id in set(lacking):
             mesh = self._meshes[mesh_id] = objects.meshes.values[mesh_id]
             if mesh.triangle_count <= MOST_SCANNED_TRIANGLES or self._scans[mesh_id] > SCANS_BEFORE_TREE:
                 self._roots[mesh_id] = self.trees.add(mesh.positions, mesh.indices)

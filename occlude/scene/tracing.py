@@ -6,13 +6,14 @@ walk goes down its mesh's tree, for many rays and objects at once.
 
 import numpy as np
 
-from ..spatial import rays
-from ..spatial.ray_walk import Visits, leaves_along, leaves_below, leaves_near_to_far
+from ..spatial import boxes, rays
+from ..spatial.ray_walk import Visits, leaves_along, leaves_near_to_far, typical_size, visits_to_roots
+from ..spatial.sah import WIDTH
 from ..spatial.types import Floats, Integers, Mask, NodeIds, Points, Slots
 from .objects import ObjectTable
-from .surfaces import are_eligible, local_geometry, mesh_trees_of, roots_of, seen_from, turns_of
+from .surfaces import MOST_SCANNED_TRIANGLES, are_eligible, local_geometry, mesh_trees_of, roots_of, seen_from, turns_of
 
-FEW_RAYS = 4  # So few are quicker to trace one by one.
+FEW_RAYS = 6  # So few are quicker to trace one by one.
 FEW_TRIANGLES = 64  # So few are quicker to test than to sift first.
 
 
@@ -32,12 +33,13 @@ class Trace:
     def run(self) -> None:
         bvh = self._objects.bvh
         roots = roots_of(self._objects)
-        slabs = rays.slabs_of(self.origins.T, self.directions.T)
+        slabs = np.ascontiguousarray(rays.slabs_of(self.origins.T, self.directions.T))
         if len(self.reach) <= FEW_RAYS:
             for ray in range(len(self.reach)):
                 self._trace_one(ray, *leaves_along(bvh, roots, slabs[:, ray, None], self.reach.item(ray)))
         else:
-            for visits in leaves_near_to_far(bvh, roots, np.ascontiguousarray(slabs), self.reach):
+            start = visits_to_roots(bvh, roots, slabs, self.reach)
+            for visits in leaves_near_to_far(bvh, start, slabs, self.reach, typical_size(bvh)):
                 self._test(visits.where(self._are_targets(visits.nodes)))
 
     def _are_targets(self, slots: Slots) -> Mask:
@@ -99,7 +101,9 @@ class Trace:
         trees = self._mesh_trees.trees
         origins, directions = self._local_rays(visits.rays, visits.nodes)
         start = Visits(np.arange(len(roots)), roots, visits.entries)
-        for found in leaves_below(trees, start, rays.slabs_of(origins, directions), self.reach.take(visits.rays)):
+        slabs = rays.slabs_of(origins, directions)
+        reach = self.reach.take(visits.rays)
+        for found in leaves_near_to_far(trees, start, slabs, reach, self._packet_sizes(visits.nodes)):
             for local, packets, _ in found.blocks():
                 corners = trees.packets.take(packets, axis=0)
                 distances = rays.triangle_distances(
@@ -112,6 +116,16 @@ class Trace:
                 self._keep_nearest(
                     visits.rays[hit], visits.nodes[hit], distances[in_packet, met], corners[met, in_packet]
                 )
+            reach[:] = self.reach.take(visits.rays)
+
+    def _packet_sizes(self, slots: Slots) -> Floats:
+        """About how large the leaves of their trees are. Infinite for a small mesh, which is walked in one stride."""
+        triangles = self._objects.triangles_of_meshes(self._objects.mesh.take(slots))
+        is_large = triangles > MOST_SCANNED_TRIANGLES
+        sizes = np.full(len(slots), np.inf)
+        areas = boxes.half_areas(self._objects.bvh.boxes[slots[is_large]])
+        sizes[is_large] = np.where(areas > 0, np.sqrt(areas * WIDTH / triangles[is_large]), np.inf)
+        return sizes
 
     def _keep_nearest(self, hit_rays: Integers, slots: Slots, distances: Floats, corners: Floats) -> None:
         np.minimum.at(self.reach, hit_rays, distances)

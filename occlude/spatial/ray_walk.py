@@ -9,12 +9,13 @@ from . import boxes
 from .arrays import NOTHING, joined_columns
 from .bvh import Bvh, Hierarchy, is_inner, is_leaf
 from .rays import enter_boxes
+from .sah import WIDTH
 from .types import Floats, Integers, Mask, NodeIds
 
 VISITS_PER_BLOCK = 2048  # Their temporary arrays fit the CPU's cache.
-MOST_HELD_LEAVES = 16384  # visits. It bounds the memory that rays through many leaves take.
-FEW_BOXES = 48  # For one ray, so few are quicker to replace by their children than to test.
-FIRST_STRIDE = 8  # times a typical object's size. Many rays end within it.
+MOST_HELD_VISITS = 16384  # It bounds the memory that rays through many leaves take.
+FEW_BOXES = 96  # For one ray, so few are quicker to replace by their children than to test.
+FIRST_STRIDE = 8  # times a typical leaf's size. Many rays end within it.
 STRIDE_GROWTH = 4  # times. Few rounds reach across any scene.
 SIZE_SAMPLES = 64  # objects. Enough to judge their typical size.
 
@@ -56,48 +57,56 @@ def leaves_along(tree: Hierarchy, roots: NodeIds, slabs: Floats, reach: float) -
     return nodes[order], entries[order]
 
 
-def leaves_near_to_far(bvh: Bvh, roots: NodeIds, slabs: Floats, reach: Floats) -> Iterator[Visits]:
-    """The leaves that many rays enter. The caller lowers `reach` as it finds hits, which spares what lies behind.
+def visits_to_roots(tree: Hierarchy, roots: NodeIds, slabs: Floats, reach: Floats) -> Visits:
+    rays = np.arange(len(reach))
+    step = max(WIDTH * VISITS_PER_BLOCK // len(rays), 1)
+    groups = (roots[first : first + step, None] for first in range(0, len(roots), step))
+    return _joined([_visits_to(tree, rays, nodes, slabs, reach) for nodes in groups])
 
-    All rays advance together, in rounds of growing strides.
+
+def leaves_near_to_far(
+    tree: Hierarchy, start: Visits, slabs: Floats, reach: Floats, leaf_size: Floats | float
+) -> Iterator[Visits]:
+    """The leaves that these visits lead to. The caller lowers `reach` as it finds hits, which spares what lies behind.
+
+    All rays advance together, in rounds of growing strides. The first follows from a typical `leaf_size`, above 0.
     """
-    waiting = _visits_to_roots(bvh, roots, slabs, reach)
-    stride = FIRST_STRIDE * _typical_size(bvh)
+    waiting = start
+    stride = FIRST_STRIDE * leaf_size
     while len(waiting.rays):
         horizon = np.full(len(reach), np.inf)
         np.minimum.at(horizon, waiting.rays, waiting.entries)
-        horizon += stride
         beyond: list[Visits] = []
-        yield from leaves_below(bvh, waiting, slabs, reach, horizon, beyond)
+        yield from _leaves_within(horizon + stride, tree, waiting, slabs, reach, beyond)
         waiting = _joined(beyond)
         waiting = waiting.where(waiting.entries <= reach.take(waiting.rays))
-        stride *= STRIDE_GROWTH
+        stride = stride * STRIDE_GROWTH
 
 
-def leaves_below(
-    tree: Hierarchy,
-    start: Visits,
-    slabs: Floats,
-    reach: Floats,
-    horizon: Floats | None = None,
-    beyond: list[Visits] | None = None,
+def typical_size(bvh: Bvh) -> float:
+    """That of its leaves; infinite if those sampled have no area."""
+    sample = bvh.order[:: len(bvh.order) // SIZE_SAMPLES + 1]
+    areas = boxes.half_areas(bvh.boxes[sample])
+    areas = np.sort(areas[areas > 0])
+    return float(np.sqrt(areas[len(areas) // 2])) if len(areas) else np.inf
+
+
+def _leaves_within(
+    horizon: Floats, tree: Hierarchy, start: Visits, slabs: Floats, reach: Floats, beyond: list[Visits]
 ) -> Iterator[Visits]:
-    """The leaves that these visits lead to. Visits past their ray's `horizon` are put into `beyond` instead."""
+    """Visits past their ray's `horizon` are put into `beyond`."""
     pending = [start]
     leaves = []
     while pending:
         visits = pending.pop()
-        if horizon is not None and beyond is not None:
-            is_near = visits.entries <= horizon.take(visits.rays)
-            beyond.append(visits.where(~is_near))
-            visits = visits.where(is_near)
+        is_beyond = visits.entries > horizon.take(visits.rays)
+        if is_beyond.any():
+            beyond.append(visits.where(is_beyond))
+            visits = visits.where(~is_beyond)
         leaves.append(visits.where(is_leaf(visits.nodes)))
-        below = [
-            _visits_to(tree, block.rays, tree.children(block.nodes).T, slabs, reach)
-            for block in visits.where(is_inner(visits.nodes)).blocks()
-        ]
-        pending += _in_lots(below)
-        if not pending or sum(len(each.rays) for each in leaves) > MOST_HELD_LEAVES:
+        blocks = visits.where(is_inner(visits.nodes)).blocks()
+        pending += _in_lots([_visits_to(tree, rays, tree.children(inner).T, slabs, reach) for rays, inner, _ in blocks])
+        if not pending or sum(len(each.rays) for each in leaves) > MOST_HELD_VISITS:
             yield _joined(leaves)
             leaves = []
 
@@ -107,33 +116,15 @@ def _visits_to(tree: Hierarchy, rays: Integers, nodes: NodeIds, slabs: Floats, r
     sides = tree.boxes.take(nodes, axis=0).transpose(2, 0, 1)
     entries, is_entered = enter_boxes(slabs.take(rays, axis=1)[:, None], sides, reach.take(rays))
     entered = is_entered.ravel().nonzero()[0]
-    nodes = nodes.take(entered if nodes.shape == is_entered.shape else entered // len(rays))
-    return Visits(rays[None].repeat(len(sides[0]), axis=0).take(entered), nodes, entries.take(entered))
-
-
-def _visits_to_roots(tree: Hierarchy, roots: NodeIds, slabs: Floats, reach: Floats) -> Visits:
-    rays = np.arange(len(reach))
-    step = max(4 * VISITS_PER_BLOCK // len(rays), 1)
-    return _joined(
-        [
-            _visits_to(tree, rays, roots[first : first + step, None], slabs, reach)
-            for first in range(0, len(roots), step)
-        ]
-    )
-
-
-def _typical_size(bvh: Bvh) -> float:
-    """Above 0, so that strides grow."""
-    sample = bvh.order[:: len(bvh.order) // SIZE_SAMPLES + 1]
-    areas = boxes.half_areas(bvh.boxes[sample])
-    areas = np.sort(areas[areas > 0])
-    return float(np.sqrt(areas[len(areas) // 2])) if len(areas) else np.inf
+    entered_rays = rays[None].repeat(len(nodes), axis=0).take(entered)
+    entered_nodes = nodes.take(entered if nodes.shape == is_entered.shape else entered // len(rays))
+    return Visits(entered_rays, entered_nodes, entries.take(entered))
 
 
 def _in_lots(parts: list[Visits]) -> list[Visits]:
     """Joins small parts, so that numpy has enough to work on."""
     count = sum(len(each.rays) for each in parts)
-    lots = -(-count // MOST_HELD_LEAVES)
+    lots = -(-count // MOST_HELD_VISITS)
     return [_joined(parts[first::lots]) for first in range(lots)]
 
 

@@ -21,7 +21,7 @@ _FLAT = 2.0**-24  # of a matrix's greatest stretch. Float32 cannot tell a lesser
 
 
 def slabs_of(origins: Floats, directions: Floats) -> Floats:
-    """(9, ...): what `enter_boxes` needs to know of each ray."""
+    """(9, ...): what `enter_boxes` needs to know of each ray. The factors of 2 spare it halving each box."""
     half_rates = 0.5 / np.where(np.abs(directions) < _LEAST_SLOPE, _LEAST_SLOPE, directions)
     return np.concatenate([2 * origins, half_rates, np.abs(half_rates) * (1 + BOX_OVERLAP)])
 
@@ -31,12 +31,14 @@ def enter_boxes(slabs: Floats, sides: Boxes, reach: Floats | float) -> tuple[Flo
 
     `sides` is (6, ...). An empty box is missed.
     """
-    middles = np.subtract(sides[3:], sides[:3], order="C") - slabs[:3]
+    sides = np.ascontiguousarray(sides)
+    # Along each axis: the distance to the box's middle, and half the distance that the ray spends within it.
+    middles = sides[3:] - sides[:3] - slabs[:3]
     middles *= slabs[3:6]
-    halves = np.add(sides[3:], sides[:3], order="C") * slabs[6:]
+    halves = (sides[3:] + sides[:3]) * slabs[6:]
     entries = np.maximum.reduce(middles - halves, initial=0.0)
-    middles += halves
-    return entries, entries <= np.minimum(np.minimum.reduce(middles), reach)
+    exits = np.minimum.reduce(middles + halves)
+    return entries, entries <= np.minimum(exits, reach)
 
 
 def triangle_distances(origin: Any, direction: Any, corners: Any) -> Floats:
@@ -55,16 +57,17 @@ def triangle_distances(origin: Any, direction: Any, corners: Any) -> Floats:
     v = -dot(side, moment) / approach
     distances = -dot(offset, normal) / approach
     is_inside = (np.minimum(u, v) >= -OVERLAP) & (u + v <= 1 + OVERLAP)
-    scale = dot(side, side) * dot(other_side, other_side) * (dot(direction, direction) * _PARALLEL**2)
-    return np.where(is_inside & (distances >= 0) & (approach * approach > scale), distances, np.inf)
+    least_squared = dot(side, side) * dot(other_side, other_side) * (dot(direction, direction) * _PARALLEL**2)
+    return np.where(is_inside & (distances >= 0) & (approach * approach > least_squared), distances, np.inf)
 
 
 def triangles_round_origin(flat: Floats, triangles: Integers) -> Integers:
     """The rows of `triangles` that may cover (0, 0), given the (2, n) vertices as seen along a ray."""
     slack = BOX_OVERLAP * (flat.max() - flat.min())
+    # A bit for each side of the ray. A triangle whose corners share one lies wholly on that side.
     x_sides, y_sides = (flat > slack).view(np.uint8) | (flat < -slack).view(np.uint8) << 1
     a, b, c = (x_sides | y_sides << 2).take(triangles).T
-    return triangles.take((a & b & c == 0).nonzero()[0], axis=0)
+    return triangles.take(((a & b & c) == 0).nonzero()[0], axis=0)
 
 
 def inverses_of(turns: Floats) -> Floats:

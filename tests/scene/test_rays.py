@@ -7,6 +7,7 @@ import pytest
 
 import occlude
 from occlude import shapes
+from occlude.levels.city import city
 from occlude.scene import raycast, surfaces
 from occlude.shapes import place
 from occlude.spatial import ray_walk
@@ -94,7 +95,7 @@ def test_rays_agree_with_a_test_of_every_triangle_through_edits(cast, seed):
 
 
 def test_the_sizes_of_blocks_and_strides_change_no_answer(monkeypatch):
-    for name, value in (("VISITS_PER_BLOCK", 16), ("MOST_HELD_LEAVES", 40), ("FIRST_STRIDE", 0.1)):
+    for name, value in (("VISITS_PER_BLOCK", 16), ("MOST_HELD_VISITS", 40), ("FIRST_STRIDE", 0.1)):
         monkeypatch.setattr(ray_walk, name, value)
     monkeypatch.setattr(raycast, "RAYS_PER_TRACE", 74)
     rng = np.random.default_rng(9)
@@ -324,6 +325,23 @@ def test_a_cameras_ray_stays_on_its_pixel(pitch):
         clip = np.append(origin + 9 * direction, 1) @ camera.view @ camera.projection
         assert clip[3] > 0
         assert (clip[:2] / clip[3] + 1) * (400, 300) == pytest.approx([x, y], abs=1e-6)
+
+
+def test_rays_through_pixels_find_what_is_drawn_there(make_stage):
+    level = city(2)
+    camera = level.path.camera(aspect=4 / 3)
+    size = 64, 48
+    stage = make_stage(scene=level.scene)
+    stage.retarget(size)
+    stage.projection = camera.projection
+    stage.frame(camera.view)
+    drawn = stage.depth[::-1].ravel()
+    directions = [camera.ray(x + 0.5, y + 0.5, size)[1] for y, x in np.ndindex(size[::-1])]
+    hits = level.scene.raycast_many(camera.position, directions)
+    clip = np.c_[hits.point, np.ones(len(directions))] @ camera.view @ camera.projection
+    depths = np.where(hits.hit, (clip[:, 2] / clip[:, 3] + 1) / 2, 1)
+    assert hits.hit.mean() > 0.5
+    assert np.isclose(depths, drawn, rtol=0, atol=2e-5).mean() > 0.99  # GL snaps corners to a grid
 
 
 @pytest.mark.parametrize(
