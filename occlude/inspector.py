@@ -11,7 +11,7 @@ from .culling.box_tests import BoxTests
 from .culling.engine import NodesByState
 from .drawing.callables import Callables
 from .drawing.frame_context import Look, Spent
-from .drawing.programs import Shading
+from .drawing.glsl import Shading
 from .frame import FramePipeline, FrameRequest
 from .gl.blocking_reads import query_passed
 from .options import Options
@@ -57,7 +57,7 @@ class Inspector:
         if len(chosen_by_gpu):  # what the CPU knows of opaque meshes is a frame older
             kept = np.concatenate([kept[self._objects.kinds_of(kept) != Kind.MESH], self._bvh.never_culled])
         slots = distinct(np.concatenate([kept, chosen_by_gpu]))
-        return slots[self._objects.in_range(slots, pipeline.frustum.view.origin)]
+        return slots[self._objects.in_range(slots, pipeline.frustum.view.lod_origin)]
 
     def all_objects(self) -> Slots:
         """Those that are shown and may be culled."""
@@ -111,7 +111,7 @@ class Inspector:
     def draw(self, slots: Slots, view: ArrayLike, projection: ArrayLike, shading: Shading = "lit") -> None:
         """Draws just these objects."""
         host = Callables(self._table, ALL_LAYERS)
-        look = Look(self._renderer.scene.light, ALL_LAYERS, shading)
+        look = Look(self._renderer.scene.light, ALL_LAYERS, shading, self._renderer.scene.fog)
         self._pipeline.draw(FrameRequest(view, projection, host, look, FrameStats("none", 0), only=slots))
 
     def owners(

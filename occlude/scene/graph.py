@@ -12,27 +12,35 @@ from ..spatial import boxes
 from ..spatial.bvh import OBJECTS, TRIANGLES
 from ..spatial.matrices import IDENTITY, affine, affine_stack
 from ..spatial.types import Matrices, Matrix, Vector
-from .content import DEFAULT_MATERIAL, Content, Drawable, checked_box, checked_data, checked_lods
-from .copies import blueprints_of, build
+from .animation.playable import Playable, require_finite
+from .content import ALL_LAYERS, DEFAULT_MATERIAL, Content, Drawable, checked_box, checked_data, checked_lods
+from .copies import Blueprints
 from .crowd import Crowd
+from .hits import Hit, Hits
 from .instances import Instances
+from .lighting import Fog, Light
 from .locking import locked
-from .material import Light, Material, color_bytes
+from .material import Material, color_bytes
 from .mesh import Mesh
 from .node_table import NodeTable
 from .nodes import Node, row_of
 from .objects import ObjectTable
+from .overlaps import overlapping
+from .raycast import raycast, raycast_many
 from .viewpoint import Viewpoint
 
 N = TypeVar("N", bound=Node)
 
 
-class Scene:
+class Scene(Playable):
     """A tree of nodes. It holds no GL objects, and may be edited at any time, from any thread."""
+
+    __slots__ = ("__weakref__", "_fog", "_light", "_lock", "cameras", "table")
 
     def __init__(self) -> None:
         self.cameras: list[Viewpoint] = []  # those of the file that it came from
         self._light = Light()
+        self._fog: Fog | None = None
         self.table = NodeTable()  # for the library's renderers and tools
         self._lock = self.table.lock
 
@@ -137,12 +145,34 @@ class Scene:
             self.table.set_content(node._row, _on_layers(content, layers, parent))
         return node
 
+    @locked
+    def advance(self, dt: float) -> None:
+        """Moves every clip that is playing on by `dt` seconds."""
+        require_finite(dt, "dt")
+        self.table.animator.advance(dt)
+
     def find(self, name: str) -> Node:
         """The first node of that name. Raises `KeyError` if there is none."""
         for node in self:
             if node.name == name:
                 return node
         raise KeyError(f"the scene has no node named {name!r}")
+
+    def raycast(
+        self, origin: ArrayLike, direction: ArrayLike, max_distance: float = np.inf, layers: int = ALL_LAYERS
+    ) -> Hit | None:
+        """The first triangle that the ray meets, from either side, among the meshes that are shown on `layers`."""
+        return raycast(self.table, origin, direction, max_distance, layers)
+
+    def raycast_many(
+        self, origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike = np.inf, layers: int = ALL_LAYERS
+    ) -> Hits:
+        """`raycast` for (n, 3) rays at once. One origin, direction or `max_distance` may serve for all."""
+        return raycast_many(self.table, origins, directions, max_distance, layers)
+
+    def overlapping(self, low: ArrayLike, high: ArrayLike, layers: int = ALL_LAYERS) -> list[Node]:
+        """The shown nodes that touch the box: meshes with a triangle, callables and volumes with their bounds."""
+        return overlapping(self.table, low, high, layers)
 
     @locked
     def __iter__(self) -> Iterator[Node]:
@@ -163,6 +193,16 @@ class Scene:
         if not isinstance(light, Light):
             raise TypeError(f"light must be an occlude.Light, not {type(light).__name__}")
         self._light = light
+
+    @property
+    def fog(self) -> Fog | None:
+        return self._fog
+
+    @fog.setter
+    def fog(self, fog: Fog | None) -> None:
+        if not isinstance(fog, Fog | None):
+            raise TypeError(f"fog must be an occlude.Fog or None, not {type(fog).__name__}")
+        self._fog = fog
 
     @property
     @locked
@@ -189,6 +229,9 @@ class Scene:
         self.table.update()
         return self.table.objects
 
+    def _top(self) -> tuple[NodeTable, int]:
+        return self.table, 0
+
     def _add_copy(
         self,
         other: "Scene",
@@ -198,18 +241,18 @@ class Scene:
         visible: bool,
         layers: int | None,
     ) -> Node:
-        blueprints = blueprints_of(other.table)
-        for each in blueprints:
+        blueprints = Blueprints(other.table)
+        for each in blueprints.nodes:
             self._prepare(each.content, transform, parent, each.worlds)
         with self._lock:
             group = self.add(transform=transform, parent=parent, name=name, visible=visible, layers=layers)
-            build(blueprints, self.table, group._row, layers)
+            blueprints.build(self.table, group._row, layers)
         return group
 
     def _prepare(self, content: Content, transform: ArrayLike | None, parent: Node | None, copies: Matrices) -> Matrix:
         """Does the slow work before the lock is taken. Returns the checked transform."""
         local = IDENTITY if transform is None else affine(transform, "transform")
-        if content.is_splittable:
+        if content.is_splittable_but_for_shader:
             world = local @ parent.world_transform if isinstance(parent, Node) else local
             self.table.prepare(content, copies[:, :3, :3] @ world[:3, :3])
         return local
