@@ -79,7 +79,7 @@ def limit_of(run: Run, in_flight: int) -> Limit | None:
             return "CPU"
         return "GPU" if waiting > (GPU_FALLS_BEHIND if in_flight else MOST_OF_THE_FRAME) else "either"
     # The rest of a recorded frame may be the game's own work, or waiting for the GPU or for vsync.
-    drawing = 1 - parts["other"] / run.mean_ms
+    drawing = run.mean("cpu_ms") / run.mean_ms
     if drawing > ALL_OF_THE_FRAME:
         return "CPU"
     on_gpu = sum(run.phase_means(gpu=True).values()) / run.mean_ms
@@ -93,7 +93,7 @@ def limit_line(profile: Profile) -> str:
     if "wait" in parts:
         evidence = f"{parts['wait'] / run.mean_ms:.0%} of the time is spent waiting for the GPU"
     else:
-        evidence = f"the library's calls take {1 - parts['other'] / run.mean_ms:.0%} of a frame"
+        evidence = f"the library's calls take {run.mean('cpu_ms') / run.mean_ms:.0%} of a frame"
     return {
         "CPU": f"With {run.label}, the CPU is the limit, in Python or in the driver: {evidence}.",
         "GPU": f"With {run.label}, the GPU is the limit: {evidence}. Fewer triangles or pixels would help.",

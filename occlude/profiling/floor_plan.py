@@ -17,7 +17,9 @@ OVERSAMPLING = 2
 ROUTE_POINTS = 400
 MARGIN = 0.25  # of the path's extent, on each side
 SMALLEST_SHARE = 0.1  # of the level's extent, which is shown around a camera that hardly moves
-MOST_CUT_TRIANGLES = 1_000_000  # the largest objects are cut first
+# The largest objects come first, down to a size in pixels and up to a number of triangles.
+SMALLEST_DRAWN, MOST_DRAWN_TRIANGLES = 1.0, 20_000_000
+SMALLEST_OUTLINED, MOST_OUTLINED_TRIANGLES = 4.0, 1_000_000
 FADE = 0.55  # towards white, so that the path stands out
 WALL_COLOR = (50, 55, 65)
 
@@ -33,21 +35,22 @@ def floor_plan(level: Level, inspector: Inspector) -> FloorPlan:
     lows, highs = boxes.to_corners(inspector.boxes(slots))
     in_region = ((lows[:, ::2] <= corner + extent) & (highs[:, ::2] >= corner)).all(axis=1)
     is_inside = ((low <= route) & (route <= high)).all(axis=1).any()
-    slack = extent[0] / SIZE[0]
-    height = float(np.median(route[:, 1])) if is_inside else high[1] + slack
+    pixel = extent[0] / SIZE[0]
+    height = float(np.median(route[:, 1])) if is_inside else high[1] + pixel
     below = in_region & (lows[:, 1] < height)
 
     eye = Camera((centre[0], height, centre[1]), pitch=-90)
-    projection = np.diag([2 / extent[0], 2 / extent[1], -2 / (max(height - low[1], 0) + slack), 1])
+    projection = np.diag([2 / extent[0], 2 / extent[1], -2 / (max(height - low[1], 0) + pixel), 1])
     projection[3, 2] = -1
     size = (SIZE[0] * OVERSAMPLING, SIZE[1] * OVERSAMPLING)
-    pixels = inspector.picture(slots[below], eye.view, projection, size)
+    drawn = _largest(inspector, slots[below], SMALLEST_DRAWN * pixel, MOST_DRAWN_TRIANGLES)
+    pixels = inspector.picture(drawn, eye.view, projection, size)
     image = Image.blend(Image.fromarray(pixels), Image.new("RGB", size, "white"), FADE)
 
     crossing = below & (highs[:, 1] > height)
-    largest_first = slots[crossing][np.argsort((lows - highs)[crossing].min(axis=1))]
+    outlined = _largest(inspector, slots[crossing], SMALLEST_OUTLINED * pixel, MOST_OUTLINED_TRIANGLES)
     pen = ImageDraw.Draw(image)
-    lines = np.rint((_walls(level, inspector, largest_first, height) - corner) / extent * size)
+    lines = np.rint((_walls(level, outlined, height) - corner) / extent * size)
     for line in np.unique(lines.reshape(-1, 4), axis=0).tolist():
         pen.line(line, WALL_COLOR, OVERSAMPLING)
 
@@ -69,10 +72,17 @@ def _region(route: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     return (start + end) / 2, np.array(SIZE) * unit * 1.1  # a border, for the marks on the path
 
 
-def _walls(level: Level, inspector: Inspector, slots: Slots, height: float) -> Floats:
+def _largest(inspector: Inspector, slots: Slots, least_size: float, most_triangles: int) -> Slots:
+    lows, highs = boxes.to_corners(inspector.boxes(slots))
+    sizes = (highs - lows)[:, ::2].max(axis=1)
+    order = np.argsort(-sizes)
+    is_affordable = inspector.triangles(slots[order]).cumsum() <= most_triangles
+    return slots[order[is_affordable & (sizes[order] >= least_size)]]
+
+
+def _walls(level: Level, slots: Slots, height: float) -> Floats:
     """(n, 2, 2): the ends, in X and Z, of the lines in which those objects cross that height."""
-    affordable = inspector.triangles(slots).cumsum() <= MOST_CUT_TRIANGLES
-    meshes = world_triangles(level.scene.updated_objects(), slots[affordable])
+    meshes = world_triangles(level.scene.updated_objects(), slots)
     return np.concatenate([np.zeros((0, 2, 2)), *(_crossings(triangles, height) for triangles in meshes)])
 
 

@@ -87,7 +87,9 @@ def _waste(profile: Profile) -> list[str]:
     advice = "".join(f"<dt>{escape(cause.name)}</dt><dd>{escape(cause.advice)}</dd>" for cause in causes_of(costs))
     return [
         heading,
-        _note("Triangles per frame, in the objects that were drawn and owned no pixel. Large meshes are in clusters."),
+        _note(
+            "Triangles per frame, in objects that were drawn and owned no pixel. Nodes that share a mesh count as one."
+        ),
         *(_table(table) for table in tables if table.rows),
         f"<dl>{advice}</dl>",
     ]
@@ -112,7 +114,7 @@ def _charts(profile: Profile) -> list[str]:
 def _phases(profile: Profile) -> list[str]:
     sentences = ["A row for the CPU adds up to the mean frame."]
     if profile.runs[0].frames[0].wait_ms is None:
-        sentences.append("Other is all that happens outside the library's calls, including any waiting.")
+        sentences.append("Other is all that happens outside these phases, including any waiting.")
     else:
         sentences.append("Wait is for the GPU to finish the frame. Other is the rest, such as clearing.")
     if profile.timer_doubt:

@@ -1,13 +1,13 @@
 """Finds the triangles that were drawn although they owned no pixel, and the likely cause."""
 
 from collections import Counter
-from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..inspector import Inspector
 from ..scene.clusters import Cluster, may_split
+from ..scene.mesh import Mesh
 from ..spatial import boxes
 from ..spatial.arrays import NOTHING, joined_columns
 from ..spatial.types import Floats, Integers, Mask, Matrix, Slots, Vector
@@ -60,17 +60,17 @@ class Waste:
         return needed
 
     def of_nodes(self) -> list[Cost]:
-        """Copies of a node count as one, since one change mends them all."""
+        """Nodes that share a mesh count as one, since one change mends them all."""
         inspector = self._inspector
         _, first, node_of_draw = np.unique(inspector.rows(self._draws.slots), return_index=True, return_inverse=True)
         nodes = [inspector.node(slot) for slot in self._draws.slots[first].tolist()]
-        kinds: dict[Hashable, int] = {}
-        kind_of_node = np.array([kinds.setdefault((node.label, node.mesh), len(kinds)) for node in nodes], int)
+        meshes: dict[Mesh | None, int] = {}
+        mesh_of_node = np.array([meshes.setdefault(node.mesh, len(meshes)) for node in nodes], int)
         costs = []
-        for rows in self._ranked(kind_of_node[node_of_draw], np.arange(len(node_of_draw))):
-            label = nodes[node_of_draw[rows[0]]].label
-            copies = len(np.unique(node_of_draw[rows]))
-            costs.append(self._cost(f"{label} ({copies:,} nodes)" if copies > 1 else label, rows))
+        for rows in self._ranked(mesh_of_node[node_of_draw], np.arange(len(node_of_draw))):
+            named, *others = np.unique(node_of_draw[rows]).tolist()
+            label = nodes[named].label
+            costs.append(self._cost(f"{label} and {len(others):,} more" if others else label, rows))
         return costs
 
     def of_clusters(self) -> list[Cost]:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -19,7 +19,7 @@ def install(trial: Trial) -> None:
     draw = Renderer.draw
 
     def draw_on_trial(renderer: Renderer, view: Any, projection: Any, **options: Any) -> Any:
-        return trial.draw_renderer(renderer, partial(draw, **options), view, projection)
+        return trial.draw_renderer(renderer, draw, view, projection, **options)
 
     Renderer.draw = draw_on_trial  # type: ignore[method-assign, assignment]
     _after_import("pyglet.graphics", lambda module: _replace_batch(module.Batch, trial))

@@ -72,10 +72,10 @@ class RendererSource(Source):
     baseline = "frustum"
     _twin: Renderer | None = None
 
-    def unculled(self, owner: Renderer, *matrices: Any) -> FrameStats:
+    def unculled(self, owner: Renderer, *matrices: Any, **options: Any) -> FrameStats:
         self._twin = self._twin or Renderer(owner.scene, owner.pipeline.context.ctx, "frustum")
         self._twin.layers = owner.layers
-        return self._twin.draw(*matrices)
+        return self._twin.draw(*matrices, **options)
 
     def pipelines(self, owner: Renderer) -> list[FramePipeline]:
         return [owner.pipeline]

@@ -62,15 +62,16 @@ class Trial:
             drawer, key, partial(draw, drawer, view, projection, key), partial(BatchSource.unculled, drawer)
         )
 
-    def draw_renderer(self, renderer: Renderer, draw: Callable[..., FrameStats], *matrices: Any) -> FrameStats:
+    def draw_renderer(
+        self, renderer: Renderer, draw: Callable[..., FrameStats], *matrices: Any, **options: Any
+    ) -> FrameStats:
         if renderer.engine not in OCCLUSION_ENGINES:
-            return draw(renderer, *matrices)
+            return draw(renderer, *matrices, **options)
         source = self._sources.get(renderer)
         if not isinstance(source, RendererSource):
             source = self._sources[renderer] = RendererSource(Findings("a Renderer"))
-        return self._draw(
-            renderer, None, partial(draw, renderer, *matrices), partial(source.unculled, renderer, *matrices)
-        )
+        culled = partial(draw, renderer, *matrices, **options)
+        return self._draw(renderer, None, culled, partial(source.unculled, renderer, *matrices, **options))
 
     def _draw(self, owner: Any, key: Hashable, culled: Draw, unculled: Draw) -> FrameStats:
         if self._is_drawing:  # from inside a callable, whose time it is part of

@@ -17,7 +17,7 @@ from occlude.profiling.tables import phase_table, summary
 from support import programs
 
 SCENE_NAME, NODE_NAME = "=1+1 &amp; Ü's.glb", '<img src=x onerror="alert(1)">'
-COPIES = f"{NODE_NAME} (2 nodes)"
+COPIES = f"{NODE_NAME} and 1 more"
 STORED = programs.ROOT / "tests" / "stored"
 
 

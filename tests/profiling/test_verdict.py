@@ -137,4 +137,5 @@ def test_the_limit(waiting, in_flight, limit, words):
 def test_the_limit_of_a_recorded_game(cpu_ms, gpu_ms, limit):
     run = run_of("queries", [[10]])
     run.frames[0].phases = [["draw", 0, cpu_ms, gpu_ms]]
+    run.frames[0].counters["cpu_ms"] = cpu_ms
     assert limit_of(run, 0) == limit

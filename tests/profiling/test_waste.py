@@ -78,9 +78,9 @@ def test_copies_that_face_away_count_as_one(driver, engine, mirror):
     scene = occlude.Scene()
     poster = quad()
     for x in range(3):
-        scene.add(poster, transform=place((x, 0, 0), scale=(mirror, 1, 1), yaw=180), name="poster")
+        scene.add(poster, transform=place((x, 0, 0), scale=(mirror, 1, 1), yaw=180), name=f"poster {x}")
     (node,), _ = ranking(driver, scene, engine)
-    assert (node.name, node.wasted, node.cause) == ("poster (3 nodes)", 6, "facing away")
+    assert (node.name, node.wasted, node.cause) == ("poster 0 and 2 more", 6, "facing away")
 
 
 def test_specks(driver, engine):

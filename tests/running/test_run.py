@@ -144,6 +144,21 @@ def test_it_attaches_to_a_renderer_whose_scene_a_worker_edits(tmp_path):
     assert Profile.load(tmp_path / "a.json").baseline.engine == "frustum"
 
 
+def test_unculled_draws_keep_the_origin_of_levels_of_detail(tmp_path):
+    game = """
+        import occlude
+        from occlude.profiling.offscreen import Offscreen
+        scene = occlude.Scene()
+        scene.add(occlude.shapes.box(), draw_distance=50)
+        camera = occlude.Camera((0, 0, 3))
+        with Offscreen((64, 48)) as screen, occlude.Renderer(scene, screen.ctx) as renderer:
+            for _ in range(9):
+                screen.clear()
+                renderer.draw(camera.view, camera.projection, lod_origin=(0, 0, 99))
+    """
+    assert "Pictures: all" in run(tmp_path, game, "--check").stdout
+
+
 def test_check_finds_a_broken_promise(tmp_path):
     lie = "\n    batch.draw = lambda draw=batch.draw: draw(Mat4.from_translation(Vec3(99, 0, 0)), window.projection)\n"
     result = run(tmp_path, STREET + lie + PLAY, "--frames", 30, "--check", check=False)
