@@ -16,7 +16,7 @@ SIZE = (960, 600)
 OVERSAMPLING = 2
 ROUTE_POINTS = 400
 MARGIN = 0.25  # of the path's extent, on each side
-SMALLEST_SHARE = 0.1  # of the level's extent, which is shown around a camera that hardly moves
+LEAST_MARGIN = 100  # times the near plane's distance, which goes with the level's scale
 # The largest objects come first, down to a size in pixels and up to a number of triangles.
 SMALLEST_DRAWN, MOST_DRAWN_TRIANGLES = 1.0, 20_000_000
 SMALLEST_OUTLINED, MOST_OUTLINED_TRIANGLES = 4.0, 1_000_000
@@ -28,7 +28,7 @@ def floor_plan(level: Level, inspector: Inspector) -> FloorPlan:
     times = np.linspace(0, level.path.duration, ROUTE_POINTS)
     route = np.array([level.path.camera(time).position for time in times])
     low, high = level.scene.bounds
-    centre, extent = _region(route[:, ::2], low[::2], high[::2])
+    centre, extent = _region(route[:, ::2], low[::2], high[::2], LEAST_MARGIN * level.path.near)
     corner = centre - extent / 2
 
     slots = inspector.all_objects()
@@ -58,11 +58,11 @@ def floor_plan(level: Level, inspector: Inspector) -> FloorPlan:
     return FloorPlan(as_jpeg(image.reduce(OVERSAMPLING)), list(SIZE), float(extent[0]), places.tolist())
 
 
-def _region(route: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+def _region(route: Floats, low: Floats, high: Floats, least_margin: float) -> tuple[Floats, Floats]:
     """The centre and the extent of what is shown, in X and Z: the path, and some of the level around it."""
     first = route.min(axis=0)
     last = route.max(axis=0)
-    reach = max(MARGIN * (last - first).max(), SMALLEST_SHARE * (high - low).max())
+    reach = max(MARGIN * (last - first).max(), least_margin)
     start = np.minimum(np.maximum(first - reach, low), first)
     end = np.maximum(np.minimum(last + reach, high), last)
     if ((last < low) | (first > high)).any():  # the camera looks on from one side

@@ -44,7 +44,7 @@ def path_map(plan: FloorPlan, seconds: Floats, frame_ms: Floats, worst: Sequence
     timed = dict.fromkeys(f"M{x:.0f} {y:.0f}h0" for x, y in place(seconds))
     shapes.append(f'<path class="timed" d="{"".join(timed)}"/>')
     for rank, (x, y) in reversed(list(enumerate(place(seconds[list(worst)]), 1))):
-        shapes.append(f'<g transform="translate({x:.1f} {y:.1f})"><circle r="13"/><text y="6">{rank}</text></g>')
+        shapes.append(f'<g transform="translate({x:.1f} {y:.1f})">{_pin(rank)}</g>')
 
     gradient = ",".join(_color(share) for share in np.linspace(0, 1, len(RAMP)))
     bar = f'<i class="ramp" style="background:linear-gradient(to right,{gradient})"></i>'
@@ -52,6 +52,12 @@ def path_map(plan: FloorPlan, seconds: Floats, frame_ms: Floats, worst: Sequence
     label = "The level from above, with the path"
     svg = f'<svg class="map" viewBox="0 0 {width:.0f} {height:.0f}" role="img" aria-label="{label}">'
     return f'<p class="key">{key}</p>{svg}{"".join(shapes)}</svg>'
+
+
+def _pin(number: int) -> str:
+    """Its head stands aside, so that the path's colour shows."""
+    head = f'<circle cx="19" cy="-19" r="12"/><text x="19" y="-13">{number}</text>'
+    return f'<g class="pin"><path d="M0 0L11 -23L23 -11Z"/>{head}</g>'
 
 
 def _color(share: float) -> str:

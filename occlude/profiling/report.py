@@ -54,13 +54,17 @@ def _map(profile: Profile) -> list[str]:
     run = profile.runs[0]
     seconds = np.array(profile.cameras, float)[:, 0]
     worst = [frame.number for frame in worst_frames(profile)]
+    sentences = [
+        "X runs to the right and Z downwards.",
+        "Frames were timed at the white marks, and the colours between them are interpolated.",
+        "The numbers are the worst frames.",
+    ]
+    if profile.passes == 1:
+        sentences.append("Each frame was timed once, so another program's work can look like a slow place.")
     return [
         f"<h2>Frame time of {escape(run.label)} along the path</h2>",
         path_map(profile.floor_plan, seconds, profile.typical_times(run), worst),
-        _note(
-            "X runs to the right and Z downwards. Frames were timed at the white marks, and the colours between "
-            "them are interpolated. The numbers are the worst frames."
-        ),
+        _note(" ".join(sentences)),
     ]
 
 
