@@ -120,7 +120,7 @@ def _phases(profile: Profile) -> list[str]:
     if profile.runs[0].frames[0].wait_ms is None:
         sentences.append("Other is all that happens outside these phases, including any waiting.")
     else:
-        sentences.append("Wait is for the GPU to finish the frame. Other is the rest, such as clearing.")
+        sentences.append("Wait is for the GPU to finish the frame. Other is the rest.")
     if profile.timer_doubt:
         sentences.append(f"No GPU times: {profile.timer_doubt}.")
     return ["<h2>Where the time goes</h2>", _table(phase_table(profile)), _note(" ".join(sentences))]
