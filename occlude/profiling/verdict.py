@@ -10,7 +10,8 @@ from .interval import Interval
 # Load also moves a ratio somewhat, so there is a gap between making little difference and a clear one.
 LITTLE = 1.1
 CLEAR = 1.15
-SLIGHT = 1.3  # a gain or a loss that is sure, but may lie in that gap, is slight if it is surely below this
+# A slight gain or loss spans that gap. It keeps clear of 1, so that noise cannot turn one into the other.
+SLIGHT_FROM, SLIGHT_TO = 1.03, 1.3
 
 
 class Outcome(Enum):
@@ -50,9 +51,9 @@ def judge(gain: Interval, culled_ms: float, timed: str, baseline: str) -> Verdic
     speed = f"{timed} have {as_range(gain)} times the speed that they have with {baseline}"
     if gain.low > 1 / LITTLE and gain.high < LITTLE:
         return Verdict(Outcome.LITTLE_DIFFERENCE, f"Culling makes little difference here: {speed}.")
-    if gain.low > 1 and gain.high < SLIGHT:
+    if gain.low > SLIGHT_FROM and gain.high < SLIGHT_TO:
         return Verdict(Outcome.SLIGHT_GAIN, f"Culling gains only slightly here: {speed}.")
-    if gain.high < 1 and gain.low > 1 / SLIGHT:
+    if gain.high < 1 / SLIGHT_FROM and gain.low > 1 / SLIGHT_TO:
         return Verdict(Outcome.SLIGHT_LOSS, f"Culling loses only slightly here: {speed}.")
     advice = "Time more frames, and close other programs."
     return Verdict(Outcome.TOO_NOISY, f"It is too noisy to tell whether culling pays here: {speed}. {advice}")

@@ -55,7 +55,7 @@ def test_runs_that_go_on_until_they_can_tell_never_contradict():
 
     assert {outcome(2) for _ in range(50)} == {Outcome.PAYS}
     assert {outcome(0.5) for _ in range(50)} == {Outcome.LOSES}
-    assert not {outcome(1) for _ in range(50)} & {Outcome.PAYS, Outcome.LOSES}
+    assert {outcome(1) for _ in range(50)} <= {Outcome.LITTLE_DIFFERENCE, Outcome.TOO_NOISY}
 
 
 @pytest.mark.parametrize(
