@@ -3,6 +3,9 @@
 W, A, S, D and the mouse move, E opens or shuts a door, a click zaps, and Esc quits.
 """
 
+from dataclasses import dataclass, replace
+from pathlib import Path
+
 import moderngl
 import numpy as np
 import pyglet
@@ -10,137 +13,119 @@ from pyglet.window import key
 from pyrr import matrix44
 
 import occlude
-from occlude.shapes import box, lathe, merge, place, sphere
+from occlude.shapes import box, cylinder, merge, place, sphere
 
-# A cell is 2 m: # wall, D door, G glass, o pillar, s sleeper.
-MAP = [
-    "###################",
-    "#  s  #  s  #   s #",
-    "# o o D     G o o #",
-    "#     #  s  D     #",
-    "#G#D#####G#####D###",
-    "#     #     #     #",
-    "#s    D  s  D  o s#",
-    "#     #     #     #",
-    "###D####GDG####G###",
-    "#   s #     #  s  #",
-    "# o   G     D   o #",
-    "#     D     #     #",
-    "###################",
-]
-CASTS_SHADOW, NO_SHADOW = 1, 2  # layers
-VERTEX = """
-uniform mat4 to_sun;
-out vec4 tint, in_sun;
-out float facing;
-void main() {
-    vec3 world = occlude_world(position), outward = occlude_normal(normal);
-    tint = occlude_color() * vertex_color * (0.85 + 0.15 * outward.y + 0.08 * outward.x);
-    facing = dot(outward, normalize(vec3(0.5, 1, 0.35)));
-    in_sun = to_sun * vec4(world + 0.06 * outward, 1) * 0.5 + 0.5;
-    gl_Position = occlude_clip(position);
-}"""
-FRAGMENT = """
+ASSETS = Path(__file__).parents[1] / "assets"
+WALLS, GRATES, ROBOTS, EFFECTS = 1, 2, 4, 8  # layers
+EYE_HEIGHT, STEP_HEIGHT, GIRTH = 1.7, 0.45, 0.45
+UP = np.array([0.0, 1.0, 0.0])
+
+# The stock shading, with a shadow added.
+SHADOWED = """
 uniform sampler2DShadow shadows;
-in vec4 tint, in_sun;
-in float facing;
+uniform mat4 to_sun;  // from around the camera
 out vec4 color;
-void main() { color = vec4(tint.rgb * (0.6 + 0.5 * max(facing, 0.0) * texture(shadows, in_sun.xyz)), 1); }"""
+void main() {
+    vec4 surface = occlude_surface();
+    vec4 in_sun = to_sun * vec4(occlude_offset + 0.06 * occlude_surface_normal(), 1) * 0.5 + 0.5;
+    vec3 shade = mix(vec3(0.62, 0.64, 0.76), vec3(1), texture(shadows, in_sun.xyz));
+    color = vec4(occlude_fogged(occlude_lit(surface.rgb) * shade), occlude_masked(surface.a));
+}"""
+shader = occlude.Shader(fragment=SHADOWED)
 
-shader = occlude.Shader(VERTEX, FRAGMENT)
+
+def load(name):
+    model = occlude.load(ASSETS / name)
+    for node in model:
+        node.material = replace(node.material, shader=shader)
+    return model
+
+
+@dataclass(eq=False)
+class Sleeper:
+    node: occlude.Node
+    is_awake: bool = False
+
+
 scene = occlude.Scene()
+scene.light = occlude.Light((0.5, 0.75, 0.45), ambient=0.6, color=(1.5, 1.25, 0.95), ambient_color=(1.1, 1.1, 1.2))
+scene.fog = occlude.Fog((0.86, 0.76, 0.68), 6, 55)
+level = scene.add(load("keep.glb"), layers=WALLS)
+robot = load("robot.glb")
+robot.find("body").draw_distance = scene.fog.end
+sleepers = []
+for node in level.children:
+    if node.name == "grate":
+        node.layers = GRATES  # shots pass through
+    elif node.name == "sleeper":
+        sleepers.append(Sleeper(scene.add(robot, transform=node.transform, layers=ROBOTS)))
+        sleepers[-1].node.user = sleepers[-1]
+        sleepers[-1].node.play("Sleep", start=len(sleepers) * 0.7)
 
+barrel = cylinder(0.016, 0.3, 12), matrix44.create_from_x_rotation(np.pi / 2), (0.9, 0.62, 0.2)
+stock = box((0.05, 0.06, 0.22)), place((0, -0.01, 0.1)), (0.3, 0.32, 0.38)
+gun = scene.add(merge([barrel, stock]), layers=EFFECTS)
+spark = scene.add(sphere(0.12), material=occlude.Material((1, 0.95, 0.5), unlit=True), layers=EFFECTS, visible=False)
 
-def paint(*color):
-    return occlude.Material(color, shader=shader)
-
-
-def cells(kind):
-    return [(2 * x, 0, 2 * z) for z, row in enumerate(MAP) for x, cell in enumerate(row) if cell == kind]
-
-
-def cell_at(point):
-    return 2 * round(point[0] / 2), 0, 2 * round(point[2] / 2)
-
-
-def slab(size, lift):
-    return merge([(box(size), place((0, lift, 0)), (1, 1, 1))])
-
-
-def across_wall(cell):
-    return place(cell, yaw=90 * (MAP[cell[2] // 2][cell[0] // 2 - 1] not in "#GD"))
-
-
-tiles = np.array([(2 * x, 0, 2 * z) for z, x in np.ndindex(len(MAP), len(MAP[0]))])
-checks = np.where(tiles.sum(axis=1, keepdims=True) % 4, (0.9, 0.88, 0.8), (0.72, 0.74, 0.76))
-scene.add_many(slab((2, 0.2, 2), -0.1), place(tiles), colors=checks, material=paint(1, 1, 1))
-scene.add_many(slab((2, 3, 2), 1.5), place(cells("#")), material=paint(0.95, 0.8, 0.62))
-pillar = lathe([(0.5, 0), (0.35, 0.4), (0.3, 2.6), (0.5, 3), (0, 3)], 32)
-scene.add_many(pillar, place(cells("o")), material=paint(1, 1, 1))
-panes = [across_wall(cell) for cell in cells("G")]
-scene.add_many(slab((2, 3, 0.1), 1.5), panes, material=occlude.Material((0.6, 0.9, 1, 0.3)), layers=NO_SHADOW)
-door = slab((2, 3, 0.2), 1.5)
-doors = {cell: scene.add(door, transform=across_wall(cell), material=paint(0.6, 0.35, 0.2)) for cell in cells("D")}
-eyes = [(sphere(0.1), place((x, 1.45, -0.42)), (0.05, 0.05, 0.05)) for x in (-0.17, 0.17)]
-body = merge([(sphere(0.5, 48), place((0, 0.9, 0), (1, 1.8, 1)), (1, 1, 1)), *eyes])
-ASLEEP, AWAKE = paint(0.5, 0.55, 0.8), paint(1, 0.25, 0.2)
-sleepers = [scene.add(body, transform=place(cell), material=ASLEEP) for cell in cells("s")]
-solid, opened = set(cells("#") + cells("G") + cells("o")), set()
-
-START = (18, 1.7, 22)
-camera = occlude.Camera(START, far=100)
+START = level.find("start").position + EYE_HEIGHT * UP
+camera = occlude.Camera(START, near=0.05, far=100)
 window = occlude.pyglet.SceneWindow(scene, camera, fly=False, caption="Sleepers")
 window.set_exclusive_mouse(True)
 keys = key.KeyStateHandler()
 window.push_handlers(keys)
-label = pyglet.text.Label("", 12, 12, font_size=14, color=(0, 0, 0))
+label = pyglet.text.Label("", 12, 12, font_size=14)
 crosshair = pyglet.shapes.Circle(0, 0, 3)
 
 # The shadow map is a second view of the same scene, with a renderer of its own.
 ctx = moderngl.get_context()
-shadows, no_shadows = ctx.depth_texture((1024, 1024)), ctx.depth_texture((1, 1))
+shadows, no_shadows = ctx.depth_texture((1536, 1536)), ctx.depth_texture((1, 1))
 shadow_target = ctx.framebuffer(depth_attachment=shadows)
-sun = occlude.Renderer(scene, layers=CASTS_SHADOW)
-sun_view = occlude.Camera((18 + 15, 30, 12 + 10.5), (18, 0, 12)).view
+sun = occlude.Renderer(scene, layers=WALLS | GRATES | ROBOTS)
+middle = np.mean(level.world_bounds, axis=0)
+sun_view = occlude.Camera(middle + np.multiply(scene.light.direction, 35), middle).view
 sun_projection = matrix44.create_orthogonal_projection(-24, 24, -24, 24, 1, 70)
-shader.uniforms["to_sun"] = sun_view @ sun_projection
 
 
-def walk(position, step):
-    """Slides along whatever is in the way."""
-    for axis in np.diag(step):
-        ahead = cell_at(position + axis + 0.5 * np.sign(axis))
-        if ahead not in solid and (ahead in opened or ahead not in doors):
-            position = position + axis
-    return position
+def walk(feet, step):
+    """Slides along whatever is in the way, and follows the ground up and down steps."""
+    for _ in range(2):  # the slide may meet a second wall
+        if step.any() and (wall := scene.raycast(feet + STEP_HEIGHT * UP, step, GIRTH * 1.5, WALLS | GRATES)):
+            outward = wall.normal * (1, 0, 1) / max(np.linalg.norm(wall.normal[::2]), 1e-6)
+            step = step - outward * (step @ outward)
+    ahead = feet + step
+    body = ahead + np.array([(-0.2, STEP_HEIGHT, -0.2), (0.2, EYE_HEIGHT, 0.2)])
+    ground = scene.raycast(ahead + STEP_HEIGHT * UP, -UP, 3, WALLS)
+    return ground.point if ground and not scene.overlapping(*body, WALLS | GRATES) else feet
 
 
 def update(dt):
-    ahead = np.cross((0, 1, 0), camera.right)
-    heading = ahead * (keys[key.W] - keys[key.S]) + camera.right * (keys[key.D] - keys[key.A])
-    camera.position = walk(camera.position, heading * 4 * dt)
-    for cell, node in doors.items():
-        height = node.transform[3, 1]
-        if rise := np.clip(-3.05 * (cell in opened) - height, -5 * dt, 5 * dt):
-            node.transform = node.transform @ place((0, rise, 0))
+    heading = np.cross(UP, camera.right) * (keys[key.W] - keys[key.S]) + camera.right * (keys[key.D] - keys[key.A])
+    if heading.any():
+        camera.position = walk(camera.position - EYE_HEIGHT * UP, heading * 4 * dt) + EYE_HEIGHT * UP
+    chasing = []
     for sleeper in sleepers:
-        awake = window.stats is not None and window.renderer.is_visible(sleeper)
-        if sleeper.material is not (material := AWAKE if awake else ASLEEP):
-            sleeper.material = material
-        if awake:
-            position = sleeper.transform[3, :3]
-            towards = (camera.position - position) * (1, 0, 1)
-            yaw = np.degrees(np.arctan2(-towards[0], -towards[2]))
-            sleeper.transform = place(walk(position, towards / max(np.linalg.norm(towards), 1) * 1.2 * dt), yaw=yaw)
-            if np.linalg.norm(towards) < 0.9:
+        is_seen = window.stats is not None and window.renderer.is_visible(sleeper.node)
+        if is_seen != sleeper.is_awake:
+            sleeper.is_awake = is_seen
+            sleeper.node.play("Walk" if is_seen else "Sleep")
+        if is_seen:
+            towards = (camera.position - sleeper.node.position) * (1, 0, 1)
+            distance = np.linalg.norm(towards)
+            chasing.append((sleeper.node, walk(sleeper.node.position, towards / max(distance, 1) * 1.2 * dt), towards))
+            if distance < 0.9:
                 camera.position = START
+    for node, position, (x, _, z) in chasing:  # edits between rays would each have to be applied at once
+        node.transform = place(position, yaw=np.degrees(np.arctan2(-x, -z)))
+    spark.scale = spark.scale * 0.85
+    spark.visible = spark.scale[0] > 0.1
 
 
 def on_key_press(symbol, _):
     if symbol == key.E:
-        reached = (cell_at(camera.position + camera.forward * reach) for reach in (1, 2, 3))
-        if cell := next((cell for cell in reached if cell in doors and cell != cell_at(camera.position)), None):
-            opened.symmetric_difference_update({cell})
+        reached = camera.position + 1.5 * camera.forward
+        for node in scene.overlapping(reached - 1.5, reached + 1.5, WALLS):
+            if node.name == "door":
+                node.play(loop=False, speed=-node.playback.speed if node.playback else 1)
 
 
 def on_mouse_motion(x, y, dx, dy):
@@ -148,28 +133,28 @@ def on_mouse_motion(x, y, dx, dy):
 
 
 def on_mouse_press(*_):
-    for point in camera.position + np.outer(np.arange(0, 30, 0.25), camera.forward):
-        if cell_at(point) in solid or (cell_at(point) in doors and cell_at(point) not in opened):
-            return
-        for sleeper in sleepers:
-            if np.linalg.norm((point - sleeper.transform[3, :3] - (0, 0.9, 0)) / (0.6, 1.1, 0.6)) < 1:
-                sleepers.remove(sleeper)
-                sleeper.remove()
-                return
+    hit = scene.raycast(*camera.ray(window.width / 2, window.height / 2, window.size), layers=WALLS | ROBOTS)
+    if hit:
+        spark.position, spark.scale, spark.visible = hit.point, 1, True
+        if hit.node.user in sleepers:
+            sleepers.remove(hit.node.user)
+            hit.node.user.node.play("Fall", loop=False)
 
 
 def on_draw():
     """Runs before the window's own on_draw."""
+    gun.transform = place((0.15, -0.14, -0.42)) @ np.linalg.inv(camera.view)
+    shader.uniforms["to_sun"] = place(camera.position) @ sun_view @ sun_projection
     shader.uniforms["shadows"] = no_shadows  # a texture cannot be read while it is drawn into
     shadow_target.use()
     shadow_target.clear()
-    sun.draw(sun_view, sun_projection)
+    sun.draw(sun_view, sun_projection, lod_origin=camera.position)
     shader.uniforms["shadows"] = shadows
     ctx.screen.use()
 
 
 def on_overlay():
-    awake = sum(sleeper.material is AWAKE for sleeper in sleepers)
+    awake = sum(sleeper.is_awake for sleeper in sleepers)
     text = f"{len(sleepers)} left, {awake} awake.  E: door   click: zap" if sleepers else "You got them all."
     if label.text != text:
         label.text = text

@@ -8,6 +8,7 @@ from .errors import ContextError, CullingError, SceneFileError
 from .query_ring import QueryRing
 from .renderer import Renderer
 from .scene.graph import Scene
+from .scene.hits import Hit, Hits
 from .scene.instances import Instances
 from .scene.lighting import Fog, Light
 from .scene.material import Material
@@ -31,6 +32,8 @@ __all__ = [
     "DrawCall",
     "Fog",
     "FrameStats",
+    "Hit",
+    "Hits",
     "Instances",
     "Light",
     "Material",

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pyrr import matrix44
 
-from .spatial.arrays import frozen, numbers, three_numbers
+from .spatial.arrays import checked_vector, frozen, numbers
 from .spatial.rays import cross
 from .spatial.types import Floats, Matrix, Points, Vector
 
@@ -48,7 +48,7 @@ class Camera:
 
     @position.setter
     def position(self, position: ArrayLike) -> None:
-        self._position = three_numbers(position, "position")
+        self._position = checked_vector(position, "position")
 
     @property
     def forward(self) -> Vector:
@@ -94,7 +94,7 @@ class Camera:
         return self._position.copy(), direction / math.hypot(*direction)
 
     def look_at(self, target: ArrayLike) -> None:
-        x, y, z = three_numbers(target, "target") - self._position
+        x, y, z = checked_vector(target, "target") - self._position
         if not (x or y or z):
             raise ValueError("the camera cannot look at its own position")
         self.pitch = math.degrees(math.atan2(y, math.hypot(x, z)))

@@ -1,10 +1,7 @@
 """Writes assets/village.glb: walled yards with houses, trees and a glasshouse."""
 
-import json
-import struct
-from pathlib import Path
-
 import numpy as np
+from glb import Glb
 
 from occlude import Mesh
 from occlude.levels import props
@@ -49,42 +46,14 @@ def main() -> None:
         "vase": merge([(props.vase(rng), place(), (0.25, 0.4, 0.85))]),
         "glass": merge([(box((3, 2, 3)), place(), (0.8, 0.95, 1.0, 0.3))]),
     }
-    content = {"asset": {"version": "2.0", "generator": "occlude"}, "materials": [{}, {"alphaMode": "BLEND"}]}
-    data = bytearray()
-
-    def add(kind: str, **entry: object) -> int:
-        content.setdefault(kind, []).append(entry)
-        return len(content[kind]) - 1
-
-    def accessor(array: np.ndarray, kind: str) -> int:
-        view = add("bufferViews", buffer=0, byteOffset=len(data), byteLength=array.nbytes)
-        data.extend(array.tobytes())
-        limits = {"min": array.min(axis=0).tolist(), "max": array.max(axis=0).tolist()}
-        component = 5126 if array.dtype == np.float32 else 5125
-        return add("accessors", bufferView=view, componentType=component, count=len(array), type=kind, **limits)
-
-    for name, mesh in meshes.items():
-        linear = (mesh.colors / np.float32(255)) ** np.float32([2.2, 2.2, 2.2, 1])
-        attributes = {"POSITION": accessor(mesh.positions, "VEC3"), "NORMAL": accessor(mesh.normals, "VEC3")}
-        attributes["COLOR_0"] = accessor(linear, "VEC4")
-        indices = accessor(mesh.indices.reshape(-1, 1), "SCALAR")
-        primitive = {"attributes": attributes, "indices": indices, "material": int(name == "glass")}
-        add("meshes", name=name, primitives=[primitive])
-
-    def node(name: str, matrix: np.ndarray, **entry: object) -> int:
-        return add("nodes", name=name, matrix=matrix.round(7).ravel().tolist(), **entry)
-
+    file = Glb()
+    opaque, blended = file.add("materials"), file.add("materials", alphaMode="BLEND")
+    numbers = {name: file.mesh(name, mesh, blended if name == "glass" else opaque) for name, mesh in meshes.items()}
     roots = [
-        node(name, matrix, children=[node(kind, spot, mesh=list(meshes).index(kind)) for kind, spot in contents])
+        file.node(name, matrix, children=[file.node(kind, spot, mesh=numbers[kind]) for kind, spot in contents])
         for name, contents, matrix in layout(rng)
     ]
-    add("scenes", nodes=roots)
-    add("buffers", byteLength=len(data))
-    text = json.dumps(content, separators=(",", ":")).encode()
-    chunks = ((text + b" " * (-len(text) % 4), b"JSON"), (bytes(data), b"BIN\0"))
-    body = b"".join(struct.pack("<I4s", len(chunk), kind) + chunk for chunk, kind in chunks)
-    path = Path(__file__).parents[1] / "assets" / "village.glb"
-    path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body)
+    file.save("village.glb", roots)
 
 
 if __name__ == "__main__":

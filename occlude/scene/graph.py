@@ -171,7 +171,7 @@ class Scene(Playable):
         return raycast_many(self.table, origins, directions, max_distance, layers)
 
     def overlapping(self, low: ArrayLike, high: ArrayLike, layers: int = ALL_LAYERS) -> list[Node]:
-        """The shown nodes that touch the box: meshes with a triangle, callables and volumes with their bounds."""
+        """The shown nodes that touch the box: meshes by their geometry, callables and volumes by their bounds."""
         return overlapping(self.table, low, high, layers)
 
     @locked

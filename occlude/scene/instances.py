@@ -14,6 +14,7 @@ from .locking import locked
 from .material import color_bytes
 from .mesh import Mesh
 from .nodes import Node
+from .overlaps import overlapping_instances
 
 
 class Instances(Node):
@@ -93,6 +94,10 @@ class Instances(Node):
         crowd.set_tints(places, _colors(colors, len(places)))
         self._table.paint(self._row, places)
         self._table.objects.bvh.touch(crowd.slots[places].ravel())
+
+    def overlapping(self, low: ArrayLike, high: ArrayLike) -> Integers:
+        """The numbers of the instances that touch the box, in world space."""
+        return overlapping_instances(self._table, self._row, low, high)
 
     @property
     @locked

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..spatial import boxes, trs
-from ..spatial.arrays import frozen
-from ..spatial.matrices import affine, checked_vector
+from ..spatial.arrays import checked_vector, frozen
+from ..spatial.matrices import affine
 from ..spatial.trs import checked_rotation, checked_scale
 from ..spatial.types import Floats, Matrix, Vector
 from .animation.playable import Playable
@@ -63,7 +63,7 @@ class _Component:
         with node._lock:
             values = node._trs()
             values[self._columns] = given
-            node._table.set_local(node._row, trs.compose(values), values)
+            node._table.set_local(node._row, affine(trs.compose(values), self._name), values)
 
 
 class Node(Playable):
@@ -130,10 +130,10 @@ class Node(Playable):
     @locked
     def position(self, position: ArrayLike) -> None:
         local = self._table.local_of(self._row).copy()
-        local[3, :3] = checked_vector(position, "position", 3)
+        local[3, :3] = checked_vector(position, "position")
         known = self._table.known_trs(self._row)
         values = None if known is None else np.concatenate([local[3, :3], known[trs.ROTATION.start :]])
-        self._table.set_local(self._row, local, values)
+        self._table.set_local(self._row, affine(local, "position"), values)
 
     @property
     @locked

@@ -138,8 +138,7 @@ class ObjectTable:
 
     def posed_positions(self, slot: int) -> Points:
         """A deformed object's vertices as they are drawn, in its own space."""
-        mesh = self.deformed_mesh(slot)
-        return mesh.posed(self.poses.pose(self.pose_headers.item(slot, 0), mesh.pose_size))[0]
+        return self.poses.positions(self.pose_headers.item(slot, 0), self.deformed_mesh(slot))
 
     def place(self, slots: Slots, worlds: Matrices, local_boxes: Boxes, load: Floats | None = None) -> None:
         """Shows the objects at these (n, 4, 3) world matrices. Without a `load`, theirs follows from their meshes."""

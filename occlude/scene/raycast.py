@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..spatial.arrays import numbers, run_starts, three_numbers
+from ..spatial.arrays import checked_vector, numbers, run_starts
 from ..spatial.rays import cross, dot
 from ..spatial.types import Array, Floats, Integers, Points, Slots
 from .content import checked_layers
@@ -26,8 +26,8 @@ def pick(
     table: NodeTable, origin: ArrayLike, direction: ArrayLike, max_distance: float, layers: int
 ) -> tuple[Hit | None, int]:
     """For the library's tools: the hit, and its object's slot, or 0."""
-    origins = three_numbers(origin, "origin")[None]
-    directions = _unit(three_numbers(direction, "direction")[None], "direction")
+    origins = checked_vector(origin, "origin")[None]
+    directions = _unit(checked_vector(direction, "direction")[None], "direction")
     reach = _reach(max_distance, 1)
     layers = checked_layers(layers)
     with table.lock, np.errstate(all="ignore"):

@@ -29,7 +29,8 @@ def are_eligible(objects: ObjectTable, slots: Slots, layers: int) -> Mask:
 def local_geometry(objects: ObjectTable, slot: int) -> tuple[Points, Integers]:
     """An object's vertices in its own space, and the indices of its triangles, lines or points."""
     mesh = objects.meshes.values[objects.mesh.item(slot)]
-    positions, indices = mesh.positions, mesh.indices
+    positions = objects.posed_positions(slot) if mesh.is_deformed else mesh.positions
+    indices = mesh.indices
     if len(positions) > indices.size:  # as in a cluster, which has all its mesh's vertices
         return positions.take(indices.ravel(), axis=0), np.arange(indices.size).reshape(indices.shape)
     return positions, indices
@@ -58,7 +59,8 @@ class MeshTrees:
     def roots_for(self, objects: ObjectTable, slots: Slots) -> NodeIds:
         """The roots of their meshes' trees, or 0 where their triangles are to be scanned. List a slot for each ray."""
         mesh_ids = objects.mesh.take(slots)
-        lacking = mesh_ids[self._roots.take(mesh_ids) == 0].tolist()
+        is_rigid = ~objects.is_deformed.take(slots)  # a pose would outdate a tree at once
+        lacking = mesh_ids[is_rigid & (self._roots.take(mesh_ids) == 0)].tolist()
         self._scans.update(lacking)
         for mesh_id in set(lacking):
             mesh = self._meshes[mesh_id] = objects.meshes.values[mesh_id]

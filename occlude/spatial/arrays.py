@@ -27,10 +27,10 @@ def numbers(value: ArrayLike, what: str, dtype: type = np.float64) -> Floats:
     return array
 
 
-def three_numbers(value: ArrayLike, what: str) -> Vector:
+def checked_vector(value: ArrayLike, what: str, size: int = 3) -> Vector:
     vector = numbers(value, what)
-    if vector.shape != (3,):
-        raise ValueError(f"{what} must be three numbers, not of shape {vector.shape}")
+    if vector.shape != (size,):
+        raise ValueError(f"{what} must be {'three' if size == 3 else size} numbers, not of shape {vector.shape}")
     return vector
 
 

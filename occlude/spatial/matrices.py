@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import frozen, numbers
-from .types import Floats, Matrices, Matrix
+from .types import Matrices, Matrix
 
 IDENTITY = frozen(np.eye(4))
 _TOLERANCE = 1e-5  # a float32 inverse leaves noise in the last column
@@ -32,14 +32,6 @@ def affine(value: ArrayLike, what: str) -> Matrix:
     if matrix[:, 3].tolist() != [0, 0, 0, 1]:
         _make_affine(matrix[None], what)
     return matrix
-
-
-def checked_vector(value: ArrayLike, what: str, size: int) -> Floats:
-    vector = numbers(value, what)
-    if vector.shape != (size,):
-        raise ValueError(f"{what} must be {size} numbers, not of shape {vector.shape}")
-    _require_moderate(vector, what)
-    return vector
 
 
 def affine_stack(value: ArrayLike, what: str) -> Matrices:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import frozen
-from .matrices import checked_vector, mirrors
+from .arrays import checked_vector, frozen
+from .matrices import mirrors
 from .types import Floats, Matrices, Matrix
 
 TRANSLATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
@@ -21,7 +21,7 @@ def checked_rotation(value: ArrayLike) -> Floats:
 
 def checked_scale(value: ArrayLike) -> Floats:
     """One number stands for all three."""
-    return checked_vector(np.repeat(value, 3) if np.ndim(value) == 0 else value, "scale", 3)
+    return checked_vector(np.repeat(value, 3) if np.ndim(value) == 0 else value, "scale")
 
 
 def compose(trs: Floats) -> Matrices:

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import boxes
+from .arrays import checked_vector
 from .lens import Target, lens_of
-from .matrices import affine, affine_inverse, checked_vector, mirrors
+from .matrices import affine, affine_inverse, mirrors
 from .types import Boxes, Floats, Matrix, Vector
 
 
@@ -27,7 +28,7 @@ class View:
         self.target = target
         to_world = np.array(affine_inverse(self.matrix.tolist(), "view"))
         self.origin: Vector = to_world[3]  # the camera's position
-        self.lod_origin = self.origin if lod_origin is None else checked_vector(lod_origin, "lod_origin", 3)
+        self.lod_origin = self.origin if lod_origin is None else checked_vector(lod_origin, "lod_origin")
         self.from_eye: Floats = to_world[:3]  # from eye space to camera-relative space
         self.to_eye: Matrix = self.matrix.copy()  # and back
         self.to_eye[3, :3] = 0

@@ -4,7 +4,6 @@ import pytest
 import occlude
 from occlude import shapes
 from occlude.scene import surfaces
-from occlude.scene.overlaps import overlapping_instances
 from occlude.shapes import place
 from support.triangles import edit, random_scene, sheet, world_triangles
 
@@ -40,7 +39,7 @@ def test_overlaps_agree_with_clipping_every_triangle_through_edits(seed, monkeyp
             nodes = scene.overlapping(low, high, layers)
             assert sorted(map(id, nodes)) == sorted({id(node) for node, _ in wanted})
             for crowd in (node for node in nodes if isinstance(node, occlude.Instances)):
-                numbers = overlapping_instances(scene.table, crowd._row, low, high)
+                numbers = crowd.overlapping(low, high)
                 assert numbers.tolist() == sorted(number for node, number in wanted if node is crowd)
             found += len(nodes)
         edit(scene, rng)

@@ -7,21 +7,28 @@ from .puppet import snap, steered, xdotool
 def play(game):
     """Yields what to wait for."""
     camera, sleepers = game["camera"], game["sleepers"]
-    ahead = next(each for each in sleepers if tuple(each.transform[3, ::2]) == (18, 12))
+    ahead = next(each for each in sleepers if tuple(each.node.position[::2]) == (18, 12))
+    door = next(node for node in game["scene"].overlapping((17, 1, 15), (19, 2, 17)) if node.name == "door")
     distant = sleepers[0]
-    yield lambda: distant.material is game["ASLEEP"]
+    yield lambda: not distant.is_awake and not ahead.is_awake
+    snap("start")
     xdotool("windowfocus", game["window"]._window, "keydown", "w")
-    yield lambda: camera.position[2] < 19.5
+    yield lambda: camera.position[2] < 17
+    frame = game["window"].stats.frame
+    yield lambda: game["window"].stats.frame > frame + 3
     xdotool("keyup", "w")
-    snap("shut")
+    assert camera.position[2] > 16.3, "it has walked into the door"
     xdotool("key", "e")
-    yield lambda: game["doors"][18, 0, 16].transform[3, 1] < -3 and ahead.material is game["AWAKE"]
+    yield lambda: door.playback and door.playback.ended and ahead.is_awake
+    assert ahead.node.playback.name == "Walk"
     snap("open")
+    camera.look_at(ahead.node.find("chest").world_transform[3, :3] + (0, 0.2, 0))
     xdotool("click", 1)
-    yield lambda: ahead.removed
+    yield lambda: ahead not in sleepers and ahead.node.playback.time > 0.3
+    snap("zapped")
     yield lambda: xdotool("mousemove_relative", 20, 0) or camera.yaw < -30
     snap("turned")
-    assert distant.material is game["ASLEEP"]
+    assert not distant.is_awake
     xdotool("key", "Escape")
 
 

@@ -14,7 +14,8 @@ import numpy as np
 from ...spatial.arrays import grown
 from ...spatial.change_log import ChangeLog
 from ...spatial.free_ranges import FreeRanges
-from ...spatial.types import Boxes, Floats, Integers
+from ...spatial.types import Boxes, Floats, Integers, Points
+from .deformed import DeformedMesh
 
 EARLIER, LATER, SHARE = range(3)  # the columns of an entry
 
@@ -32,6 +33,7 @@ class PoseTable:
         self._users = Counter[Hashable]()
         self._free_entries: list[int] = []
         self._log = ChangeLog()
+        self._positions: dict[int, Points] = {}  # by entry
 
     @property
     def used_texels(self) -> int:
@@ -52,10 +54,14 @@ class PoseTable:
         self.entries[entries, LATER] = later
         self.entries.view(np.float32)[entries, SHARE] = share
 
-    def pose(self, entry: int, size: int) -> Floats:
-        """The blend that the GPU draws."""
-        earlier, later = (self.texels[start : start + size] for start in self.entries[entry, :SHARE].tolist())
-        return earlier + (later - earlier.astype(float)) * self.entries.view(np.float32)[entry, SHARE]
+    def positions(self, entry: int, mesh: DeformedMesh) -> Points:
+        """Where the GPU draws the vertices. They are kept until the next change, since many rays may ask."""
+        if entry not in self._positions:
+            starts = self.entries[entry, :SHARE].tolist()
+            earlier, later = (self.texels[start : start + mesh.pose_size].astype(float) for start in starts)
+            share = self.entries.view(np.float32).item(entry, SHARE)
+            self._positions[entry] = mesh.posed(earlier + (later - earlier) * share)[0]
+        return self._positions[entry]
 
     def acquire(self, key: Hashable, make: Callable[[], Floats]) -> int:
         """Returns where a block of texels starts. It is made for its first user."""
@@ -86,6 +92,7 @@ class PoseTable:
 
     def commit(self) -> None:
         self.version += 1
+        self._positions.clear()
 
     def changed_since(self, version: int) -> Integers | None:
         """The texels, in rising order; None if they are too many to list."""
