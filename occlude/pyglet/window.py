@@ -1,5 +1,6 @@
 """A window that draws a scene, with a fixed-step update."""
 
+import sys
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,8 +15,9 @@ from ..renderer import Renderer
 from ..scene.graph import Scene
 from ..scene.material import SKY, color_bytes
 from ..stats import FrameStats
-from .context import highest_context
+from .context import window_context
 from .controls import FlyControls
+from .pacing import Pacer, refresh_rate
 
 if TYPE_CHECKING:
     from .debug.panel import DebugPanel
@@ -38,6 +40,9 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         size: tuple[int, int] = (1280, 720),
         caption: str = "occlude",
         vsync: bool = True,
+        samples: int = 0,
+        fullscreen: bool = False,
+        config: "gl.Config | None" = None,
         step: float = 1 / 60,
         fly: bool = True,
         background: tuple[float, ...] = SKY,
@@ -50,15 +55,21 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
             raise ValueError(f"size must be (width, height) in pixels, not {size!r}")
         if not step > 0:
             raise ValueError(f"step must be above 0 seconds, not {step}")
+        if not isinstance(samples, int | np.integer) or isinstance(samples, bool) or samples < 0:
+            raise ValueError(f"samples must be a whole number, such as 4, or 0 for no antialiasing, not {samples!r}")
+        if not isinstance(config, gl.base.Config | None):
+            raise TypeError(f"config must be a pyglet.gl.Config, not {type(config).__name__}")
         self.camera = camera or _overview(scene)
         self.step = step
         self.background = tuple(color_bytes(background, "background", 1)[0] / 255)
         self.stats: FrameStats | None = None
         self._unspent = 0.0
         self._in_frame = self._closing = self._closed = False
-        context = highest_context(double_buffer=True, depth_size=24)
+        self._pacer: Pacer | None = None
+        context = window_context(config, samples)
         super().__init__(
-            *size,
+            *((None, None) if fullscreen else size),  # given a size, pyglet would change the screen's mode
+            fullscreen=fullscreen,
             caption=caption,
             resizable=True,
             vsync=vsync,
@@ -66,6 +77,7 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
             context=context,
             file_drops=file_drops,
         )
+        self._windowed_size = size  # for `set_fullscreen(False)`
         try:
             self.renderer = Renderer(scene, **options)
         except Exception:
@@ -102,6 +114,21 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
                 super().draw(dt)
         finally:
             self._in_frame = False
+
+    def set_vsync(self, vsync: bool) -> None:
+        super().set_vsync(vsync)
+        if sys.platform == "win32":
+            # pyglet turns the swap interval off in a window and leaves the pace to the compositor, which never
+            # waits. Drivers also ignore the interval in a minimised window and over a remote desktop.
+            self._vsync = self.vsync  # pyglet goes back to this when it enters or leaves fullscreen
+            self.switch_to()
+            self.context.set_vsync(self.vsync)
+            self._pacer = Pacer(refresh_rate(self.display)) if self.vsync else None
+
+    def flip(self) -> None:
+        super().flip()
+        if self._pacer:
+            self._pacer.wait()
 
     def on_draw(self) -> None:
         width, height = self.get_framebuffer_size()

@@ -121,6 +121,88 @@ def test_the_indirect_engine_in_a_multisampled_window():
     """)
 
 
+def test_frames_are_exact_in_a_scene_window_with_samples():
+    in_window("""
+        window = occlude.pyglet.SceneWindow(scene, camera, size=(160, 120), samples=4, engine="none")
+        skip_unless(window.config.samples, "this driver has no multisampled window")
+        # Slats leave gaps thinner than a pixel, through which only some samples see the green boxes.
+        cube.remove()
+        slats = place([(x, 0, 0) for x in np.arange(-4, 4.1, 0.5)])
+        scene.add_many(box((0.49, 9, 0.001)), slats, material=occlude.Material((1, 0, 0), unlit=True))
+        behind = place(np.random.default_rng(0).uniform((-2, -2, -9), (2, 2, -1), (3000, 3)))
+        scene.add_many(box(0.1), behind, material=occlude.Material((0, 1, 0), unlit=True))
+        unculled, resolved = window.renderer, pyglet.image.Framebuffer()
+        resolved.attach_texture(texture := pyglet.image.Texture.create(160, 120))
+
+        def all_samples():  # reading the window gives one sample of each pixel on llvmpipe
+            gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, resolved.id)
+            gl.glBlitFramebuffer(0, 0, 160, 120, 0, 0, 160, 120, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+            gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
+            gl.glFinish()
+            return np.frombuffer(texture.get_image_data().get_data("RGBA"), np.uint8).reshape(120, 160, 4)
+
+        for engine in ["queries", "indirect"][: 1 + gl.gl_info.have_version(4, 3)]:
+            culled, drawn, partly_green = occlude.Renderer(scene, engine=engine), [], 0
+            for step in range(8):
+                camera.position, pictures = (step / 23, 0, 4), []
+                for window.renderer in (unculled, culled):
+                    window.on_draw()
+                    pictures.append(all_samples())
+                assert (pictures[0] == pictures[1]).all(), (engine, step)
+                partly_green += (pictures[1][..., :2].all(axis=2) & (pictures[1][..., 2] == 0)).sum()
+                drawn.append(window.stats)
+            assert partly_green and 0 < drawn[3].objects_drawn < 2900, (engine, partly_green, drawn[3])
+    """)
+
+
+def test_a_scene_window_gets_a_depth_buffer_or_says_why_not():
+    in_window("""
+        from occlude.pyglet import SceneWindow
+        for options in ({"config": gl.Config(stencil_size=8, depth_size=0)}, {"samples": 1000}):
+            window = SceneWindow(scene, camera, size=(64, 48), **options)
+            window.on_draw()
+            assert window.config.depth_size >= 24 and window.config.double_buffer and red(screen()).any()
+            assert window.config.stencil_size >= 8 if "config" in options else window.config.samples > 1
+            window.close()
+        for config in (gl.Config(depth_size=200), gl.Config(major_version=9, minor_version=0)):
+            with pytest.raises(occlude.ContextError, match=r"no window with OpenGL (9.0|3.3 .*depth_size=200)"):
+                SceneWindow(scene, config=config)
+        for options in ({"samples": -1}, {"samples": 2.5}, {"samples": True}, {"config": {"samples": 4}}):
+            with pytest.raises((TypeError, ValueError), match=f"{next(iter(options))} must be"):
+                SceneWindow(scene, **options)
+        assert not pyglet.app.windows
+    """)
+
+
+def test_fullscreen_takes_the_screen_as_it_is():
+    in_window("""
+        desktop, shapes = pyglet.display.get_display().get_default_screen(), []
+        def update(dt):
+            window, = pyglet.app.windows
+            if window.stats:
+                shapes.append(window.get_size())
+                window.set_fullscreen(False)
+            if len(shapes) == 3:
+                window.close()
+        occlude.pyglet.run(scene, update, camera, size=(200, 100), fullscreen=True)
+        assert (shapes[0], shapes[-1]) == ((desktop.width, desktop.height), (200, 100)), shapes
+    """)
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="elsewhere pyglet sets the swap interval itself")
+def test_vsync_reaches_the_driver_on_windows():
+    in_window("""
+        from occlude.viewer import Viewer
+        for window in (occlude.pyglet.SceneWindow(scene, size=(64, 48)), Viewer("absent", size=(64, 48))):
+            for vsync in (True, False):
+                for fullscreen in (False, True, False):
+                    window.switch_to()
+                    window.set_fullscreen(fullscreen)
+                    assert window.vsync == window.context.get_vsync() == bool(window._pacer) == vsync
+                window.set_vsync(False)
+    """)
+
+
 def test_two_windows_need_a_renderer_each():
     in_window("""
         windows, renderers = [], []
