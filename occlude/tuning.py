@@ -170,6 +170,7 @@ FEW_BATCHES = 256  # Each costs a command then.
 # Animation.
 POSE_TOLERANCE = 1 / 4000  # of a mesh's size, by which a blend of two samples may miss the clip: under a pixel.
 SHORTEST_SAMPLE_GAP = 1e-4  # seconds. No frame could show a finer detail.
+FARTHEST_SAMPLE_MOVE = 0.5  # of a mesh's size, from one sample to the next. One box must hold both.
 LARGEST_TRACK = 8 * 2**20  # bytes. A clip that needs more is posed on the CPU, since sampling it would take too long.
 LONGEST_TRACK = 1e4  # seconds. The same, since tracks laid end to end would lose precision.
 LOOSEST_POSE_BOX = 1.4  # times the girth of a pose. Within this, a walking character keeps one box.

@@ -27,7 +27,7 @@ LONGEST_CATCH_UP = 0.25  # seconds; after a longer frame the game slows down rat
 
 
 class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
-    """Dispatches `on_update(dt)` at a fixed step, and `on_overlay()` after the scene is drawn.
+    """Advances the scene and dispatches `on_update(dt)` at a fixed step, and `on_overlay()` after the scene is drawn.
 
     Without a camera it makes one that shows the whole scene. Other keywords go to `Renderer`.
     """
@@ -45,7 +45,7 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         config: "gl.Config | None" = None,
         step: float = 1 / 60,
         fly: bool = True,
-        background: tuple[float, ...] = SKY,
+        background: tuple[float, ...] | None = None,
         file_drops: bool = False,
         **options: Any,
     ) -> None:
@@ -61,7 +61,7 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
             raise TypeError(f"config must be a pyglet.gl.Config, not {type(config).__name__}")
         self.camera = camera or _overview(scene)
         self.step = step
-        self.background = tuple(color_bytes(background, "background", 1)[0] / 255)
+        self.background = None if background is None else tuple(color_bytes(background, "background", 1)[0] / 255)
         self.stats: FrameStats | None = None
         self._unspent = 0.0
         self._in_frame = self._closing = self._closed = False
@@ -135,7 +135,8 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         if width and height:
             self.camera.aspect = width / height
         gl.glViewport(0, 0, width, height)
-        gl.glClearColor(*self.background)
+        fog = self.renderer.scene.fog
+        gl.glClearColor(*(self.background or ((*fog.color, 1) if fog else SKY)))
         self.clear()
         self._draw_scene()
         self.dispatch_event("on_overlay")
@@ -184,6 +185,7 @@ class SceneWindow(pyglet.window.Window):  # type: ignore[misc]
         self._unspent += dt
         while self._unspent >= self.step and not self._closing:
             self._unspent -= self.step
+            self.renderer.scene.advance(self.step)  # first, so that the game can adjust the new poses
             self.dispatch_event("on_update", self.step)
         if self.controls:
             self.controls.camera = self.camera

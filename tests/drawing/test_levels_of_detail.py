@@ -1,5 +1,7 @@
 """Levels of detail and the draw distance. `Stage` also checks each frame against the unculled one."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -71,3 +73,16 @@ def test_bad_values(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         scene.add(BALL, **options)
     assert not scene.children
+
+
+def test_a_shadow_map_chooses_detail_as_the_player_does(stage):
+    stage.ball(size=30, draw_distance=60)
+    sun = look((0, 0, 200))
+    stage.frame(sun)
+    assert not stage.red_pixels()
+    for renderer in (stage.renderer, stage.truth):
+        renderer.draw = partial(renderer.draw, lod_origin=(5, 0, 0))
+    stage.frame(sun)
+    assert stage.red_pixels() and stage.renderer.visible_nodes()
+    with pytest.raises(ValueError, match="lod_origin"):
+        stage.renderer.draw(sun, stage.projection, lod_origin=(1, 2))

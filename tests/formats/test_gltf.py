@@ -179,15 +179,13 @@ def test_choosing_a_scene(tmp_path):
         occlude.load(path, scene="day")
 
 
-def test_morphs_are_posed_and_animations_are_mentioned_once(tmp_path):
+def test_morphs_are_posed(tmp_path):
     file = Gltf()
     lift = {"POSITION": file.accessor(np.float32([(0, 0, 4)] * 4))}
     file.mesh(targets=[lift])
     file.json["meshes"][0]["weights"] = [0.5]
-    file.json |= {"nodes": [{"mesh": 0}, {"mesh": 0, "weights": [1]}], "animations": [{}, {}]}
-    with pytest.warns(UserWarning, match="not played") as warned:
-        nodes = list(occlude.load(file.save(tmp_path / "a.glb")))
-    assert ([node.bounds[1][2] for node in nodes], len(warned)) == ([2, 4], 1)
+    file.json |= {"nodes": [{"mesh": 0}, {"mesh": 0, "weights": [1]}]}
+    assert [node.bounds[1][2] for node in occlude.load(file.save(tmp_path / "a.glb"))] == [2, 4]
 
 
 def test_a_skin_is_posed_by_its_joints_alone(tmp_path):

@@ -33,6 +33,7 @@ def play(game):
 
 
 if __name__ == "__main__":
-    game, path = {"__name__": "__main__"}, ROOT / "demos" / "sleepers.py"
+    path = ROOT / "demos" / "sleepers.py"
+    game = {"__name__": "__main__", "__file__": str(path)}
     with steered(play(game)):
         exec(compile(path.read_text("utf-8"), path, "exec"), game)

@@ -86,7 +86,7 @@ class DeformedMesh(Mesh):
         terms = columns[..., :3].sum(axis=3).max(axis=(1, 2)) * size + columns[..., 3].max(axis=(1, 2))
         return terms * ROUNDING * (_ROUNDINGS + self.target_count / 8)
 
-    def skinning_error(self, differences: Floats) -> Floats:
+    def farthest_move(self, differences: Floats) -> Floats:
         """How far a vertex may move along an axis if that is added to a pose's joints."""
         if not self.set_count:
             return np.zeros(len(differences))

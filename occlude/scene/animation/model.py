@@ -62,7 +62,7 @@ class Model:
         self.values[columns] = values
         is_set_by_clip = self._set_by_clip()[columns]
         self._base[columns] = np.where(is_set_by_clip, self._base[columns], values)
-        if self.clip and self.rig.shapes_meshes[columns].any():
+        if is_set_by_clip.any() and self.rig.shapes_meshes[columns].any():
             self.has_passing_edits = True
         self._note_change()
 

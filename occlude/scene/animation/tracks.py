@@ -72,7 +72,7 @@ def _sample(rig: Rig, deformer: Deformer, clip: Clip | None) -> Track | None:
     if len(times) > most_samples or clip.duration > tuning.LONGEST_TRACK:
         return None
     low_and_high = np.max([mesh.boxes(at_rest)[0] for mesh in deformer.meshes], axis=0)
-    tolerance = tuning.POSE_TOLERANCE * max((low_and_high[:3] + low_and_high[3:]).max(), 1e-30)
+    size = max((low_and_high[:3] + low_and_high[3:]).max(), 1e-30)
     texels = texels_at(times)
     doubtful = (np.diff(times) > tuning.SHORTEST_SAMPLE_GAP).nonzero()[0]
     while len(doubtful):
@@ -80,10 +80,14 @@ def _sample(rig: Rig, deformer: Deformer, clip: Clip | None) -> Track | None:
         errors = np.zeros(len(doubtful))
         for share in (1 / 3, 2 / 3):  # a spline may cross the straight line in the middle
             blended = texels[doubtful] * (1 - share) + texels[doubtful + 1] * share
-            errors = np.maximum(errors, _error(deformer, texels_at(starts + share * gaps) - blended, tolerance))
+            errors = np.maximum(errors, _error(deformer, texels_at(starts + share * gaps) - blended, size))
 
         # The error of a blend falls with the square of the gap. At the middle it is 9/8 of that at a third.
-        pieces = np.ceil(np.minimum(np.sqrt(errors * 9 / 8), gaps / tuning.SHORTEST_SAMPLE_GAP)).astype(np.intp)
+        for_accuracy = np.sqrt(errors * 9 / 8)
+        travel = _moves(deformer, texels[doubtful + 1] - texels[doubtful])
+        for_tight_boxes = travel / (tuning.FARTHEST_SAMPLE_MOVE * size)
+        wanted = np.minimum(np.maximum(for_accuracy, for_tight_boxes), gaps / tuning.SHORTEST_SAMPLE_GAP)
+        pieces = np.ceil(wanted).astype(np.intp)
         added = np.maximum(pieces - 1, 0)
         if len(times) + added.sum() > most_samples:
             return None
@@ -99,11 +103,15 @@ def _sample(rig: Rig, deformer: Deformer, clip: Clip | None) -> Track | None:
     return Track(times, texels)
 
 
-def _error(deformer: Deformer, differences: Floats, tolerance: float) -> Floats:
+def _error(deformer: Deformer, differences: Floats, size: float) -> Floats:
     """For each pose, as a multiple of what is allowed."""
-    of_joints = np.max([mesh.skinning_error(differences) for mesh in deformer.meshes], axis=0) / tolerance
     weights = differences[:, : weight_texels(deformer.meshes[0].target_count)]
-    return np.maximum(of_joints, np.abs(weights).max(axis=(1, 2), initial=0) / tuning.POSE_TOLERANCE)
+    of_weights = np.abs(weights).max(axis=(1, 2), initial=0)
+    return np.maximum(_moves(deformer, differences) / size, of_weights) / tuning.POSE_TOLERANCE
+
+
+def _moves(deformer: Deformer, differences: Floats) -> Floats:
+    return np.max([mesh.farthest_move(differences) for mesh in deformer.meshes], axis=0)
 
 
 def _joined(boxes: Boxes) -> tuple[Integers, Boxes]:
