@@ -9,6 +9,7 @@ untidy.py     CulledBatch in untidy games, and under edits
 edits.py      what each kind of edit adds to a frame
 streaming.py  hitches and memory in an endless world
 large.py      a million objects
+characters.py a thousand animated characters
 rays.py       rays and overlaps, beside trimesh
 startup.py    from the import to the first frame
 loading.py    large glTF files
@@ -29,6 +30,7 @@ SUITE = [
     "edits",
     "streaming",
     "large",
+    "characters",
     "rays",
     "startup",
     "loading",

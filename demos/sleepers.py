@@ -62,9 +62,11 @@ for node in level.children:
         sleepers[-1].node.user = sleepers[-1]
         sleepers[-1].node.play("Sleep", start=len(sleepers) * 0.7)
 
-barrel = cylinder(0.016, 0.3, 12), matrix44.create_from_x_rotation(np.pi / 2), (0.9, 0.62, 0.2)
-stock = box((0.05, 0.06, 0.22)), place((0, -0.01, 0.1)), (0.3, 0.32, 0.38)
-gun = scene.add(merge([barrel, stock]), layers=EFFECTS)
+barrel = cylinder(0.011, 0.26, 12), matrix44.create_from_x_rotation(np.pi / 2), (0.9, 0.62, 0.2)
+coils = [(sphere(0.024), place((0, 0, z), (1, 1, 0.35)), (0.4, 0.9, 1)) for z in (-0.1, -0.07, -0.04)]
+chamber = sphere(0.035), place((0, 0, 0.06), (1, 1, 2.4)), (0.75, 0.25, 0.2)
+grip = box((0.025, 0.12, 0.04)), place((0, -0.07, 0.1)), (0.3, 0.32, 0.38)
+gun = scene.add(merge([barrel, *coils, chamber, grip]), layers=EFFECTS)
 spark = scene.add(sphere(0.12), material=occlude.Material((1, 0.95, 0.5), unlit=True), layers=EFFECTS, visible=False)
 
 START = level.find("start").position + EYE_HEIGHT * UP
