@@ -32,7 +32,7 @@ LEAD_IN = 10  # untimed frames after a jump, in which an engine learns what is h
 SAMPLES = 12  # frames that are searched for waste, and timed for the ideal
 IDEAL_FRAMES = 3  # for each sample; the median counts
 QUICK_PASSES, QUICK_SECONDS = 4, 4.0  # another pass is made until there are this many, or they have taken this long
-PATIENT_PASSES, PATIENT_SECONDS = 16, 30.0  # the same, while it is too noisy to tell
+PATIENT_PASSES, PATIENT_SECONDS = 16, 30.0  # the same, while it is too noisy or too early to tell
 THUMBNAIL = (640, 640)
 POSE_DECIMALS = 4  # finer than a pixel, and short enough for a command
 
@@ -48,7 +48,7 @@ def variants(engines: Sequence[EngineName], ring_sizes: Sequence[int], automatic
 
 def wants_another_pass(profile: Profile, seconds: float) -> bool:
     """`seconds` is how long the passes so far have taken."""
-    if profile.outcome is Outcome.TOO_NOISY:
+    if profile.outcome in (Outcome.TOO_NOISY, Outcome.TOO_EARLY):
         return profile.passes < PATIENT_PASSES and seconds < PATIENT_SECONDS
     return profile.passes < QUICK_PASSES and seconds < QUICK_SECONDS
 

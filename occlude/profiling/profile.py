@@ -219,7 +219,7 @@ class Profile:
         gain = self.speed_up(best) if best else None
         if best is None or gain is None:
             return NOTHING_TO_COMPARE
-        return judge(gain, best.mean_ms, self.timed, self.baseline_name)
+        return judge(gain, len(best.frames), best.mean_ms, self.timed, self.baseline_name)
 
     def _check(self) -> None:
         """Raises now what a report would stumble over later."""

@@ -12,6 +12,9 @@ LITTLE = 1.1
 CLEAR = 1.15
 # A slight gain or loss spans that gap. It keeps clear of 1, so that noise cannot turn one into the other.
 SLIGHT_FROM, SLIGHT_TO = 1.03, 1.3
+# A busy moment can mislead an engine into testing where that does not pay. It then loses in every round alike, which
+# no interval shows. In this many timed frames, it has looked again three or four times.
+FRAMES_FOR_A_LOSS = 480
 
 
 class Outcome(Enum):
@@ -21,6 +24,7 @@ class Outcome(Enum):
     SLIGHT_GAIN = auto()
     SLIGHT_LOSS = auto()
     TOO_NOISY = auto()
+    TOO_EARLY = auto()
     NO_VERDICT = auto()
 
 
@@ -36,21 +40,24 @@ NOTHING_TO_COMPARE = Verdict(
 )
 
 
-def judge(gain: Interval, culled_ms: float, timed: str, baseline: str) -> Verdict:
-    """`timed` names what was timed, and `baseline` what culling is compared with."""
+def judge(gain: Interval, frames: int, culled_ms: float, timed: str, baseline: str) -> Verdict:
+    """`frames` were culled. `timed` names what was timed, and `baseline` what culling is compared with."""
     if math.isinf(gain.high):
         return Verdict(Outcome.NO_VERDICT, "No verdict: too few frames were timed.")
     difference = f"{abs(gain.estimate - 1) * culled_ms:,.2f} ms a frame"
     if gain.low >= CLEAR:
         times = f"{as_ratio(gain.estimate)} times as fast as with {baseline} ({as_range(gain)})"
         return Verdict(Outcome.PAYS, f"Culling pays here: {timed} are {times}, which saves {difference}.")
+    speed = f"{timed} have {as_range(gain)} times the speed that they have with {baseline}"
+    if gain.low > 1 / LITTLE and gain.high < LITTLE:
+        return Verdict(Outcome.LITTLE_DIFFERENCE, f"Culling makes little difference here: {speed}.")
+    if gain.high < 1 / SLIGHT_FROM and frames < FRAMES_FOR_A_LOSS:
+        advice = f"An engine stops testing once it finds that it loses. Time at least {FRAMES_FOR_A_LOSS} frames."
+        return Verdict(Outcome.TOO_EARLY, f"It is too early to tell whether culling loses here: {speed}. {advice}")
     if gain.high <= 1 / CLEAR:
         loss = Interval(1 / gain.estimate, 1 / gain.high, 1 / gain.low)
         times = f"{as_ratio(loss.estimate)} times as long as with {baseline} ({as_range(loss)})"
         return Verdict(Outcome.LOSES, f"Culling does not pay here: {timed} take {times}, which costs {difference}.")
-    speed = f"{timed} have {as_range(gain)} times the speed that they have with {baseline}"
-    if gain.low > 1 / LITTLE and gain.high < LITTLE:
-        return Verdict(Outcome.LITTLE_DIFFERENCE, f"Culling makes little difference here: {speed}.")
     if gain.low > SLIGHT_FROM and gain.high < SLIGHT_TO:
         return Verdict(Outcome.SLIGHT_GAIN, f"Culling gains only slightly here: {speed}.")
     if gain.high < 1 / SLIGHT_FROM and gain.low > 1 / SLIGHT_TO:

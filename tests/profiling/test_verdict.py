@@ -48,8 +48,8 @@ def test_runs_that_go_on_until_they_can_tell_never_contradict():
     def outcome(gain):
         times = busy_machine(rng, gain, 12 * PATIENT_PASSES, steadiness=30)
         for passes in range(1, PATIENT_PASSES + 1):
-            found = judge(speed_up(*(each[: 12 * passes] for each in times), passes), 1, "", "").outcome
-            if found is not Outcome.TOO_NOISY:
+            found = judge(speed_up(*(each[: 12 * passes] for each in times), passes), 120 * passes, 1, "", "").outcome
+            if found not in (Outcome.TOO_NOISY, Outcome.TOO_EARLY):
                 break
         return found
 
@@ -72,14 +72,24 @@ def test_runs_that_go_on_until_they_can_tell_never_contradict():
     ],
 )
 def test_outcomes(unculled, outcome, words):
-    profile = profile_of([4] * len(unculled), unculled)
+    profile = profile_of([[4] * 120] * len(unculled), unculled)
     assert (profile.outcome, profile.pays) == (outcome, outcome is Outcome.PAYS)
     assert words in profile.verdict
 
 
 @pytest.mark.parametrize("slowdown", [0.01, 100])
 def test_a_load_that_slows_both_engines_changes_nothing(slowdown):
-    assert profile_of([2 * slowdown] * 4, [slowdown] * 4).outcome is Outcome.LOSES
+    assert profile_of([[2 * slowdown] * 120] * 4, [slowdown] * 4).outcome is Outcome.LOSES
+
+
+def test_an_engine_that_loses_is_given_time_to_stop_testing():
+    misled = [[2] * 10] * 12
+    settled = [[1] * 10] * 12
+    first = profile_of(misled, settled)
+    assert (first.outcome, wants_another_pass(first, 10)) == (Outcome.TOO_EARLY, True)
+    assert "at least 480 frames" in first.verdict
+    assert profile_of(misled + settled * 3, settled * 4, passes=4).outcome is Outcome.TOO_NOISY
+    assert profile_of(misled * 4, settled * 4, passes=4).outcome is Outcome.LOSES
 
 
 def test_a_second_pass_tells_places_from_noise():
