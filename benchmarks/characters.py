@@ -83,9 +83,8 @@ def main() -> None:
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     options = parser.parse_args()
     bench, model = Bench(), occlude.load(options.model)
-    print_header(
-        options.model.name, *(f"{engine}: {column}" for engine in ENGINES for column in ("50", "1,000", "ratio"))
-    )
+    columns = [f"{engine}: {column}" for engine in ENGINES for column in ("50", "1,000", "ratio")]
+    print_header(options.model.name, *columns)
     for case in options.cases:
         cells = []
         for engine in ENGINES:

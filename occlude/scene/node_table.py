@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..spatial import trs
-from ..spatial.types import Floats, Integers, Matrices, Matrix
+from ..spatial.types import Floats, Integers, Matrices, Matrix, Vector
 from .animation.animator import Animator
 from .churn import Churn
 from .clusters import parts_of, would_split
@@ -87,6 +87,14 @@ class NodeTable(TransformTree):
         else:
             self.trs.pop(row, None)
         super().set_local(row, local)
+
+    def set_position(self, row: int, position: Vector) -> None:
+        local = self.local_of(row).copy()
+        local[3, :3] = position
+        if (values := self.known_trs(row)) is not None:
+            values = values.copy()
+            values[trs.TRANSLATION] = position
+        self.set_local(row, local, values)
 
     def world_of(self, row: int) -> Matrix:
         if members := self.animator.members:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..spatial import boxes, trs
 from ..spatial.arrays import checked_vector, frozen
-from ..spatial.matrices import affine
+from ..spatial.matrices import affine, checked_translation
 from ..spatial.trs import checked_rotation, checked_scale
 from ..spatial.types import Floats, Matrix, Vector
 from .animation.playable import Playable
@@ -129,11 +129,7 @@ class Node(Playable):
     @position.setter
     @locked
     def position(self, position: ArrayLike) -> None:
-        local = self._table.local_of(self._row).copy()
-        local[3, :3] = checked_vector(position, "position")
-        known = self._table.known_trs(self._row)
-        values = None if known is None else np.concatenate([local[3, :3], known[trs.ROTATION.start :]])
-        self._table.set_local(self._row, affine(local, "position"), values)
+        self._table.set_position(self._row, checked_translation(position, "position"))
 
     @property
     @locked

@@ -2,13 +2,13 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
 from .. import tuning
-from ..spatial.arrays import NOTHING, distinct, grown, joined_columns
+from ..spatial.arrays import NOTHING, distinct, grown, joined_columns, run_starts
 from ..spatial.matrices import IDENTITY
 from ..spatial.types import Box, Boxes, Floats, Integers, Mask, Matrices, Matrix, Slots
 from .crowd import Crowd
@@ -113,7 +113,7 @@ class TransformTree:
 
     def set_locals(self, rows: Integers, locals_: Matrices) -> None:
         self.local[rows] = locals_
-        self.dirty.update(row for row in rows.tolist() if row not in self.idle)
+        self.dirty |= set(rows.tolist()) - self.idle
 
     def set_has_content(self, row: int, has_content: bool) -> None:
         self._has_content[row] = has_content
@@ -151,15 +151,15 @@ class TransformTree:
         self.crowds[row].set_transforms(places, transforms)
         _note(self._moved_instances[row], places, self.crowds[row])
 
-    def subtree(self, rows: Iterable[int], skipping: Container[int] = ()) -> Iterator[int]:
+    def subtree(self, rows: Iterable[int]) -> Iterator[int]:
         """The rows and all below them, each once."""
-        pending = [row for row in rows if row not in skipping]
+        pending = list(rows)
         found = set(pending)
         while pending:
             row = pending.pop()
             yield row
             if row in self.children:
-                below = [child for child in self.children[row] if child not in found and child not in skipping]
+                below = [child for child in self.children[row] if child not in found]
                 found.update(below)
                 pending += reversed(below)
 
@@ -205,9 +205,9 @@ class TransformTree:
         self._free_dropped()
         self._before_placing()
         if self.dirty:
-            rows = list(self.subtree(self.dirty, skipping=self.idle))
+            rows = self._rows_to_update()
             self._propagate(rows)
-            self._place([row for row in rows if row not in self.crowds])
+            self._place([row for row in rows if len(self._slots[row])])
             for row in self.crowds.keys() & rows:
                 self._added_instances[row] = [self.crowds[row].places]
                 self._moved_instances.pop(row, None)
@@ -282,12 +282,19 @@ class TransformTree:
     def _before_placing(self) -> None:
         """For a subclass, which may still edit rows."""
 
+    def _rows_to_update(self) -> list[int]:
+        """The dirty ones and all below them, but for those that are idle."""
+        found = level = self.dirty - self.idle
+        while level:
+            below = {child for row in level if row in self.children for child in self.children[row]}
+            level = below - self.idle - found
+            found |= level
+        return sorted(found)
+
     def _propagate(self, rows: list[int]) -> None:
-        by_depth = defaultdict(list)
-        for row in rows:
-            by_depth[self.depth[row]].append(row)
-        for depth in sorted(by_depth):
-            level = np.array(by_depth[depth])
+        depths = np.array([self.depth[row] for row in rows], np.intp)
+        order = depths.argsort()
+        for level in np.split(np.array(rows, np.intp)[order], run_starts(depths[order])[1:]):
             parents = self.parent[level]
             self.world[level] = self.local[level] @ self.world[parents]
             self.shown[level] = self.visible[level] & self.shown[parents]

@@ -28,7 +28,14 @@ def numbers(value: ArrayLike, what: str, dtype: type = np.float64) -> Floats:
 
 
 def checked_vector(value: ArrayLike, what: str, size: int = 3) -> Vector:
-    vector = numbers(value, what)
+    """A private copy. For so few numbers, one look in plain Python is several times faster than numpy's checks."""
+    try:
+        vector = np.array(value, float)
+        is_sound = math.isfinite(sum(vector.ravel().tolist()))
+    except (TypeError, ValueError):
+        is_sound = False
+    if not is_sound:
+        vector = numbers(value, what)  # raises, with the cause
     if vector.shape != (size,):
         raise ValueError(f"{what} must be {'three' if size == 3 else size} numbers, not of shape {vector.shape}")
     return vector

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import frozen, numbers
-from .types import Matrices, Matrix
+from .arrays import checked_vector, frozen, numbers
+from .types import Matrices, Matrix, Vector
 
 IDENTITY = frozen(np.eye(4))
 _TOLERANCE = 1e-5  # a float32 inverse leaves noise in the last column
@@ -32,6 +32,13 @@ def affine(value: ArrayLike, what: str) -> Matrix:
     if matrix[:, 3].tolist() != [0, 0, 0, 1]:
         _make_affine(matrix[None], what)
     return matrix
+
+
+def checked_translation(value: ArrayLike, what: str) -> Vector:
+    vector = checked_vector(value, what)
+    if max(map(abs, vector.tolist())) > _LARGEST:
+        _require_moderate(vector, what)
+    return vector
 
 
 def affine_stack(value: ArrayLike, what: str) -> Matrices:

@@ -18,6 +18,6 @@ void occlude_pass_on(vec3 local, vec3 local_normal) {
 #endif
 #if OCCLUDE_DITHERED
     // Leaves behind leaves must not have their holes in the same pixels.
-    occlude_dither_shift = fract(dot(occlude_stored_position, vec3(7.31, 3.77, 5.13)) + 0.618 * float(occlude_slot & 1023));
+    occlude_dither_shift = fract(dot(occlude_stored_position + occlude_world(vec3(0.0)), vec3(7.313, 3.771, 5.618)));
 #endif
 }
