@@ -9,11 +9,10 @@ import numpy as np
 
 from ..errors import SceneFileError
 from ..scene.graph import Scene
+from .advice import check_suffix
 from .files import Progress, Source, ignore
 from .flaws import FAULTS, cause_of
 from .units import conversion, convert
-
-_READERS = {".gltf": "gltf", ".glb": "gltf", ".obj": "obj", ".ply": "ply", ".stl": "stl"}
 
 
 def load(
@@ -32,15 +31,14 @@ def load(
     to_game = conversion(scale, up)
     file = Path(path)
     try:
-        reader = _READERS.get(file.suffix.lower())
-        if reader is None:
-            raise ValueError(f"not a kind of file that occlude reads ({', '.join(_READERS)})")
-        if scene is not None and reader != "gltf":
+        check_suffix(file)
+        reader = file.suffix.lower().replace(".glb", ".gltf")  # the name of its module
+        if scene is not None and reader != ".gltf":
             raise ValueError("only glTF files have scenes to choose from")
         source = Source(file, progress or ignore)
         with np.errstate(all="ignore"):  # what is not finite is reported where it is used
             options = {} if scene is None else {"chosen": scene}
-            loaded: Scene = import_module("." + reader, __name__).read(source, **options)
+            loaded: Scene = import_module(reader, __name__).read(source, **options)
             if source.flaws.first_loss and not any(node.mesh for node in loaded):
                 raise ValueError(source.flaws.first_loss)
             convert(loaded, to_game)

@@ -1,11 +1,14 @@
 """What is wrong with a file: flaws that cost one part of it, and faults that cost all."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+
+from ..spatial.types import Integers
 
 # What reading a damaged file can set off.
 FAULTS = (OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
 MOST_WARNINGS = 40
+_MOST_LISTED = 5
 
 
 class LimitError(ValueError):
@@ -41,6 +44,17 @@ class Flaws:
         self.warn(f"{part} is left out: {cause}")
         if is_geometry and self.first_loss is None:
             self.first_loss = f"{part}: {cause}"
+
+    def leave_out_numbered(
+        self, part: str, numbers: Sequence[int] | Integers, cause: str, *, is_geometry: bool = False
+    ) -> None:
+        """One warning for all the parts, if any, that have the same flaw."""
+        if not len(numbers):
+            return
+        others = ", ".join(map(str, numbers[1:_MOST_LISTED]))
+        if len(numbers) > _MOST_LISTED:
+            others += f" and {len(numbers) - _MOST_LISTED:,} more"
+        self.leave_out(f"{part} {numbers[0]}" + (f" (also {others})" if others else ""), cause, is_geometry=is_geometry)
 
     @contextmanager
     def costing_only(self, part: str, *, is_geometry: bool = False) -> Iterator[None]:

@@ -13,6 +13,7 @@ import numpy as np
 from ..spatial.types import Array, Floats
 from .files import Source
 from .flaws import cause_of
+from .text import decode
 
 Json = dict[str, Any]
 
@@ -26,10 +27,10 @@ class Document:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        data = source.data
+        data = source.read_scene()
         text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
         try:
-            self.json: Json = json.loads(text, parse_float=_number)
+            self.json: Json = json.loads(decode(text), parse_float=_number)
         except ValueError as error:
             raise ValueError(f"neither GLB nor valid JSON: {error}") from error
         if not isinstance(self.json, dict) or "asset" not in self.json:
@@ -64,7 +65,7 @@ class Document:
         scheme = urlsplit(uri).scheme
         if len(scheme) > 1 and scheme != "file":  # one letter is a Windows drive
             raise OSError(errno.EACCES, f"{uri} is not a local file, and occlude reads nothing from the network")
-        return self.source.read(unquote(uri).removeprefix("file:"))
+        return self.source.read(self.source.find(unquote(uri).removeprefix("file:")))
 
     def _view(self, index: int) -> memoryview:
         view = self.entry("bufferViews", index)
@@ -127,15 +128,22 @@ class Document:
 
     def _buffer(self, index: int) -> memoryview:
         if index not in self._buffers:
-            uri = self.entry("buffers", index).get("uri")
-            try:
-                data = self._binary if uri is None else self.resource(uri)
-            except OSError as error:
-                raise ValueError(f"{unquote(str(uri))} cannot be read: {cause_of(error)}") from error
+            buffer = self.entry("buffers", index)
+            data = self._binary if buffer.get("uri") is None else self._external(buffer)
             if data is None:
                 raise ValueError(f"buffers[{index}] has no data")
             self._buffers[index] = memoryview(data)
         return self._buffers[index]
+
+    def _external(self, buffer: Json) -> bytes:
+        try:
+            return self.resource(buffer["uri"])
+        except OSError as error:
+            if isinstance(error, FileNotFoundError):  # it may have been renamed along with the glTF file
+                for path in self.source.side_files.companions(".bin"):
+                    if 0 <= path.stat().st_size - buffer["byteLength"] < 4:
+                        return self.source.read(path)
+            raise ValueError(f"{unquote(buffer['uri'])} cannot be read: {cause_of(error)}") from error
 
 
 def _number(text: str) -> float:

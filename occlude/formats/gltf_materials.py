@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..scene.material import AlphaMode, Material, Texture, Wrap
 from ..spatial.types import Bytes, Floats
 from .gltf_document import Document, Json, vector
+from .images import read_image
 
 _WRAPS: dict[int, Wrap] = {10496: "clamp", 33069: "clamp", 33071: "clamp", 33648: "mirror"}  # all else repeats
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
@@ -89,8 +90,10 @@ class Materials:
         image = self._document.entry("images", index)
         uri = image.get("uri")
         name = uri if uri and not uri.startswith("data:") else document.label("images", index)
-        return document.source.image(
-            name, lambda: bytes(document.view(image["bufferView"])) if uri is None else document.resource(uri)
+        return read_image(
+            document.source,
+            name,
+            lambda: bytes(document.view(image["bufferView"])) if uri is None else document.resource(uri),
         )
 
 

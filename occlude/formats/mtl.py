@@ -1,101 +1,156 @@
 """The materials of an OBJ file."""
 
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ..scene.material import AlphaMode, Material, Texture
-from ..spatial.types import Bytes
-from .files import Source, alpha_mode_of, warn
+from ..spatial.types import Bytes, Floats
+from .files import Source
+from .flaws import cause_of
+from .images import read_image, with_meant_alpha
+from .polygons import PLAIN_MATERIAL
+from .side_files import folded
+from .text import decode, numbers_in, statements
 
-_TEXTURE_OPTION = re.compile(rb"-(\w+)\s+((?:(?:[-+.\d][-+.\deE]*|on|off|[rgbmlz]|sphere)\s+){1,3})")
+_TEXTURE_OPTION = re.compile(r"-(\w+)\s+((?:(?:[-+.\d][-+.,\deE]*|on|off|[rgbmlz]|sphere|cube_\w+|sRGB)\s+){1,3})")
+_COMMENT_AFTER_FILE = re.compile(r"""(\.\w+"?)\s+#.*""")
+_COMMENT_AFTER_NAME = re.compile(r"\s+#\s.*")  # 3ds Max calls its materials "Material #25"
+_NO_MATERIAL = {"(null)", "none", "default", "off"}  # what exporters call it, without defining it
+_CLEAREST_GLASS = 0.25
 
 
 class Look(NamedTuple):
     """A material, and how it maps its texture."""
 
-    # These formats do not say which side of a face is its front, and exporters differ.
-    material: Material = Material((0.8, 0.8, 0.8), double_sided=True)
+    material: Material = PLAIN_MATERIAL
     uv_scale: tuple[float, ...] = (1.0, 1.0)
     uv_offset: tuple[float, ...] = (0.0, 0.0)
 
+    def mapped(self, uvs: Floats) -> Floats:
+        """Also flipped, since v runs upwards in OBJ."""
+        (scale_u, scale_v), (offset_u, offset_v) = self.uv_scale, self.uv_offset
+        return uvs * np.array([scale_u, -scale_v], np.float32) + np.array([offset_u, 1 - offset_v], np.float32)
 
-def statements(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
-    """Each line's number, keyword and the rest. A backslash at the end continues a line."""
-    held = b""
-    for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
-        if line.endswith(b"\\") and not line.startswith(b"#"):
-            held += line[:-1] + b" "
-            continue
-        words = (held + line).split(None, 1)
-        held = b""
-        if words:
-            yield number, words[0], words[1].strip() if len(words) > 1 else b""
+
+class _Definition(NamedTuple):
+    """The statements that follow a `newmtl`."""
+
+    name: str
+    file: Path
+    fields: dict[str, str]
+
+
+class _Map(NamedTuple):
+    """An image as an MTL file refers to it."""
+
+    reference: str
+    file: Path
 
 
 class Library:
     """The materials of an OBJ file, by name."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, statements: list[str], used: set[str]) -> None:
+        """`statements` are those after `mtllib`, and `used` the names after `usemtl`."""
         self._source = source
-        self._definitions: dict[bytes, dict[bytes, bytes]] = {}
-        self._incomplete = False
+        self._flaws = source.flaws
+        self._definitions: dict[str, _Definition] = {}
         self.look = cache(self._look)
         self._image = cache(self._read_image)
         self._texture = cache(self._make_texture)
-
-    def read(self, names: bytes) -> None:
-        """`names` is one file, whose name may have spaces, or several that end in .mtl."""
-        for name in re.split(rb"(?i)(?<=\.mtl)\s+", names):
+        failures = {}
+        for reference in _references(statements):
             try:
-                data = self._source.read(os.fsdecode(name.strip(b'"')))
-            except OSError as error:
-                warn(f"materials {name.decode(errors='replace')} are left out: {error.strerror}")
-                self._incomplete = True
-                continue
-            if b"\0" in data:
-                raise ValueError(f"{name.decode(errors='replace')} is not text in ASCII or UTF-8")
-            current: dict[bytes, bytes] = {}
-            for _, keyword, rest in statements(data):
-                if keyword == b"newmtl":
-                    current = self._definitions[rest] = {}
-                else:
-                    current[keyword.lower()] = rest
+                self._definitions |= self._read(source.find(reference))
+            except (OSError, ValueError) as error:
+                failures[reference] = cause_of(error)
+        undefined = self._undefined(used)
+        if undefined:  # the MTL file may have been renamed along with the OBJ file
+            for path in source.side_files.companions(".mtl"):
+                with suppress(OSError, ValueError):
+                    self._definitions = self._read(path) | self._definitions
+            if not (undefined := self._undefined(used)):
+                return
+        for reference, cause in failures.items():
+            self._flaws.leave_out(f"material library {reference}", cause)
+        if self._definitions and not failures:
+            for name in undefined:
+                self._flaws.warn(f"material {name} is not defined")
 
-    def _look(self, name: bytes) -> Look:
-        fields = self._definitions.get(name)
-        if fields is None:
-            if name and self._definitions and not self._incomplete:
-                warn(f"material {name.decode(errors='replace')} is not defined")
+    def _read(self, path: Path) -> dict[str, _Definition]:
+        """By name, and also by the loose form of each name."""
+        definitions = {}
+        fields: dict[str, str] = {}
+        for keyword, rest in statements(decode(self._source.read(path))):
+            if keyword == "newmtl":
+                fields = {}
+                definitions[rest] = _Definition(rest, path, fields)
+            else:
+                fields[keyword] = rest
+        if not definitions:
+            raise ValueError("it defines no material")
+        return {_loose(name): each for name, each in definitions.items()} | definitions
+
+    def _definition(self, name: str) -> _Definition | None:
+        return self._definitions.get(name) or self._definitions.get(_loose(name))
+
+    def _undefined(self, names: Iterable[str]) -> list[str]:
+        return sorted(name for name in names if not self._definition(name) and _loose(name) not in _NO_MATERIAL)
+
+    def _look(self, name: str) -> Look:
+        definition = self._definition(name)
+        if definition is None:
             return Look()
-        try:
-            return self._defined_look(fields)
-        except ValueError as error:
-            raise ValueError(f"material {name.decode(errors='replace')}: {error}") from None
-
-    def _defined_look(self, fields: dict[bytes, bytes]) -> Look:
-        options, image = _texture_statement(fields.get(b"map_kd", b""))
-        _, mask = _texture_statement(fields.get(b"map_d") or fields.get(b"map_opacity") or fields.get(b"map_tr", b""))
-        texture, mode = self._texture(image, mask, options.get(b"clamp", [])[:1] == [b"on"])
-        color = (_numbers(fields.get(b"kd", b"1" if texture else b"0.8")) * 3)[:3]
-        if texture and not any(color):  # exporters write black where the texture is to show
-            color = [1.0] * 3
-        alpha = _opacity(fields)
+        options, image = _texture_statement(definition, "map_kd")
+        _, mask = _texture_statement(definition, "map_d", "map_opacity", "map_tr")
+        texture, mode = self._texture(image, mask, options.get("clamp", "").startswith("on"))
+        color = np.resize(self._numbers(definition, "kd") or [1 if texture else 0.8], 3).astype(float)
+        if color.max() > 2:  # written as bytes
+            color /= 255
+        if texture and not color.any():  # exporters write black where the texture is to show
+            color[:] = 1
+        alpha = self._opacity(definition)
         if mask and self._image(mask) is None:  # what the mask left clear must not occlude
             alpha = min(alpha, 0.5)
-        material = Material(
-            tuple(np.clip([*color, alpha], 0, 1)), texture, "blend" if alpha < 1 else mode, double_sided=True
-        )
-        scale, offset = (
-            [*map(float, options.get(key, [])), rest, rest][:2] for key, rest in ((b"s", 1.0), (b"o", 0.0))
-        )
+        rgba = tuple(np.clip([*color, alpha], 0, 1))
+        material = Material(rgba, texture, "blend" if alpha < 1 else mode, double_sided=True)
+        mapping = definition._replace(fields={f"-{key}": text for key, text in options.items()})
+        scale = [*self._numbers(mapping, "-s"), 1, 1][:2]
+        offset = [*self._numbers(mapping, "-o"), 0, 0][:2]
         return Look(material, tuple(scale), tuple(offset))
 
-    def _make_texture(self, image: bytes, mask: bytes, clamp: bool) -> tuple[Texture | None, AlphaMode]:
+    def _numbers(self, definition: _Definition, keyword: str) -> list[float]:
+        """Empty if the statement is absent or flawed."""
+        text = definition.fields.get(keyword, "")
+        values, _ = numbers_in([text.removeprefix("-halo").removeprefix("xyz")], self._flaws)
+        if np.isfinite(values).all():
+            return values.tolist()
+        self._flaws.leave_out(f"{keyword} of material {definition.name}", f"{text[:60]!r} should be numbers")
+        return []
+
+    def _opacity(self, definition: _Definition) -> float:
+        """Exporters write `d 0` and `Tr 1` for opaque, and nobody means a material to be invisible."""
+        dissolve = self._numbers(definition, "d")
+        transparency = self._numbers(definition, "tr")
+        alpha = 1.0
+        if dissolve and dissolve[0] > 0:
+            alpha = dissolve[0]
+        elif transparency and transparency[0] < 1:
+            alpha = 1 - transparency[0]
+        # Maya writes its opacity as Tf under model 4. Model 9 is glass, and Blender gives it Tf and no d.
+        model = self._numbers(definition, "illum")[:1]
+        if alpha == 1 and model in ([4], [6], [7], [9]) and (filtered := self._numbers(definition, "tf")):
+            passed = float(np.mean(filtered))
+            return max(1 - passed if model == [9] else passed, _CLEAREST_GLASS)
+        return alpha
+
+    def _make_texture(self, image: _Map | None, mask: _Map | None, clamp: bool) -> tuple[Texture | None, AlphaMode]:
         pixels = self._image(image)
         opacity = self._image(mask)
         if opacity is not None and (mask != image or _is_grey(opacity)):
@@ -107,41 +162,34 @@ class Library:
             pixels[..., 3] = opacity[..., 3 if opacity[..., 3].min() < 255 else 0][np.ix_(rows, columns)]
         if pixels is None:
             return None, "opaque"
-        return Texture(pixels, wrap="clamp" if clamp else "repeat"), alpha_mode_of(pixels)
+        pixels, mode = with_meant_alpha(pixels)
+        return Texture(pixels, wrap="clamp" if clamp else "repeat"), mode
 
-    def _read_image(self, name: bytes) -> Bytes | None:
-        if not name:
-            return None
-        return self._source.image(name.decode(errors="replace"), lambda: self._source.read(os.fsdecode(name)))
+    def _read_image(self, image: _Map | None) -> Bytes | None:
+        source = self._source
+        return image and read_image(source, image.reference, lambda: source.read(source.find(*image)))
+
+
+def _references(statements: list[str]) -> Iterable[str]:
+    """A statement names one file, whose name may have spaces, or several that end in .mtl."""
+    lists = (re.findall(r"(?i)\S.*?(?:\.mtl\"?(?=\s)|$)", _COMMENT_AFTER_FILE.sub(r"\1", text)) for text in statements)
+    return dict.fromkeys(name.strip('"') for names in lists for name in names)
+
+
+def _loose(name: str) -> str:
+    return folded(_COMMENT_AFTER_NAME.sub("", name).strip('"'))
 
 
 def _is_grey(pixels: Bytes) -> bool:
     return bool((pixels[..., 0] == pixels[..., 1]).all() and (pixels[..., 1] == pixels[..., 2]).all())
 
 
-def _opacity(fields: dict[bytes, bytes]) -> float:
-    if b"d" in fields:
-        alpha = _numbers(fields[b"d"].removeprefix(b"-halo"))[0]
-    else:  # MeshLab writes Tr 1 for opaque, and nobody means a material to be invisible
-        alpha = 1 - _numbers(fields.get(b"tr", b"0"))[0] or 1
-    # Maya writes its opacity as Tf under model 4. Model 9 is glass, and Blender gives it Tf and no d.
-    if alpha == 1 and b"tf" in fields and (model := fields.get(b"illum")) in (b"4", b"6", b"7", b"9"):
-        filtered = float(np.mean(_numbers(fields[b"tf"])))
-        return max(1 - filtered if model == b"9" else filtered, 0.25)
-    return alpha
-
-
-def _numbers(text: bytes) -> list[float]:
-    try:
-        return [float(word) for word in text.partition(b"#")[0].split() or [b""]]
-    except ValueError:
-        raise ValueError(f"{text.decode(errors='replace')!r} should be numbers, with points for decimals") from None
-
-
-def _texture_statement(text: bytes) -> tuple[dict[bytes, list[bytes]], bytes]:
-    """Its options, and the file's name."""
+def _texture_statement(definition: _Definition, *keywords: str) -> tuple[dict[str, str], _Map | None]:
+    """The options and the image of the first of these statements that it has."""
+    text = next(filter(None, map(definition.fields.get, keywords)), "")
     options = {}
     while option := _TEXTURE_OPTION.match(text):
-        options[option[1]] = option[2].split()
+        options[option[1]] = option[2]
         text = text[option.end() :]
-    return options, text.strip(b'"')
+    reference = _COMMENT_AFTER_FILE.sub(r"\1", text).strip('"')
+    return options, _Map(reference, definition.file) if reference else None

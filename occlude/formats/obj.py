@@ -1,202 +1,149 @@
-"""Builds a scene from a Wavefront OBJ file, with a node for each object and each group in it.
+"""Builds a scene from a Wavefront OBJ file, with a node for each object and each group in it."""
 
-The text is split here, since no OBJ library both installs on every supported Python and reports
-numbers that it cannot read.
-"""
-
-from collections import defaultdict
-from collections.abc import Callable
-from typing import NamedTuple, NoReturn
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from ..scene.graph import Scene
+from ..scene.material import Material
 from ..scene.mesh import Mesh
 from ..scene.nodes import Node
-from ..spatial.arrays import numbers, ranges
-from ..spatial.types import Array, Floats, Integers
-from .files import MOST_NODES, Source, warn
-from .mtl import Library, Look, statements
-from .polygons import recentred, triangulate, welded
+from ..spatial.arrays import ranges, run_starts
+from ..spatial.types import Floats, Integers, Matrix
+from .files import Source
+from .mtl import Library, Look
+from .obj_text import NO_INDEX, Elements, Piece, Tables, read_tables
+from .polygons import Attribute, having_any, is_placeable, recentred, triangulate, usable_normals, welded
 
-_CHUNK = 10_000  # faces whose text is split at once
-_TABLES = (b"v", b"vt", b"vn")  # in the order of a corner's indices
-
-
-class _Element(NamedTuple):
-    """One face, line or point statement."""
-
-    line: int
-    corners: bytes
-    counts: tuple[int, int, int]  # of each table so far, which negative indices count back from
-
-
-Rows = list[tuple[int, bytes]]  # each with its line's number
+_KINDS = {"f": ("face", 3), "l": ("polyline", 2), "p": ("point", 1)}  # with the fewest corners of each
 
 
 def read(source: Source) -> Scene:
-    library = Library(source)
-    tables: dict[bytes, Rows] = {keyword: [] for keyword in _TABLES}
-    pieces: defaultdict[tuple[bytes, bytes, bytes, bytes], list[_Element]] = defaultdict(list)
-    owner = group = material = b""
-    positions, uvs, normals = tables.values()
-    lines = source.data.count(b"\n") + 1
-    for line, keyword, rest in statements(source.data):
-        if keyword in tables:
-            tables[keyword].append((line, rest if b".#" in rest else rest.partition(b"#")[0]))
-        elif keyword in (b"f", b"l", b"p"):
-            element = _Element(line, rest.partition(b"#")[0], (len(positions), len(uvs), len(normals)))
-            pieces[owner, group, material, keyword].append(element)
-        elif keyword == b"o":
-            owner = rest
-            group = b""
-        elif keyword == b"g":
-            group = rest
-        elif keyword == b"usemtl":
-            material = rest
-        elif keyword == b"mtllib":
-            library.read(rest)
-        elif keyword in (b"curv", b"surf"):
-            warn("free-form curves and surfaces are left out")
-        if not line % 20_000:
-            source.progress(min(line / lines, 1) / 2)
-    if not positions:
-        raise ValueError("it has no vertices: it is empty, or not OBJ text in ASCII or UTF-8")
-    if len(pieces) > MOST_NODES:
-        raise ValueError(f"it has over {MOST_NODES:,} groups, which is the limit")
-    if not pieces:  # a point cloud
-        pieces[b"", b"", b"", b"p"].append(
-            _Element(0, b" ".join(b"%d" % (n + 1) for n in range(len(positions))), (len(positions), 0, 0))
+    drawn, origin = _read_meshes(source)
+    scene = Scene()
+    nodes: dict[tuple[str, ...], Node] = {}
+
+    def node_at(names: tuple[str, ...]) -> Node | None:
+        if names and names not in nodes:
+            nodes[names] = scene.add(name=names[-1], parent=node_at(names[:-1]))
+        return nodes.get(names)
+
+    for done, (piece, mesh, material) in enumerate(drawn, 1):
+        names = tuple(name for name in (piece.owner, piece.group) if name)
+        if names and names not in nodes:
+            nodes[names] = scene.add(mesh, material=material, name=names[-1], parent=node_at(names[:-1]))
+        elif names and nodes[names].mesh is None:
+            nodes[names].material = material
+            nodes[names].mesh = mesh
+        else:
+            scene.add(mesh, material=material, parent=nodes.get(names))
+        source.progress(0.5 + done / len(drawn) / 2)
+    if origin[3, :3].any():
+        for node in scene.children:
+            node.transform = origin
+    return scene
+
+
+def _read_meshes(source: Source) -> tuple[list[tuple[Piece, Mesh, Material]], Matrix]:
+    """In the file's order. The tables are let go before the scene needs memory to split the meshes."""
+    meshes = _Meshes(source, read_tables(source))
+    found = sorted(meshes.make(), key=lambda each: each[0])
+    return [each[1:] for each in found], meshes.origin
+
+
+class _Meshes:
+    """Makes a mesh for each piece and kind of element."""
+
+    def __init__(self, source: Source, tables: Tables) -> None:
+        self._flaws = source.flaws
+        self._is_placeable = is_placeable(tables.positions)
+        self._flaws.leave_out_numbered(
+            "the vertex on line",
+            tables.position_lines[~self._is_placeable],
+            "it should be 3 finite numbers",
+            is_geometry=True,
         )
-    return _Builder(source, library, tables).build(pieces)
+        self._positions, self.origin = recentred(tables.positions)
+        self._colors = tables.colors
+        self._normals = tables.normals
+        # Exporters leave NaN on degenerate faces. The last row is for corners without a UV.
+        self._uvs = np.nan_to_num(np.vstack([tables.uvs, np.zeros((1, 2), np.float32)]), posinf=0, neginf=0)
+        self._pieces = tables.pieces
+        self._elements = tables.elements or {"p": _point_cloud(tables.position_lines)}
+        used = {self._pieces[piece].material for each in self._elements.values() for piece in np.unique(each.pieces)}
+        self._library = Library(source, tables.libraries, used - {""})
 
-
-class _Builder:
-    """Turns an OBJ file's statements into a scene."""
-
-    def __init__(self, source: Source, library: Library, tables: dict[bytes, Rows]) -> None:
-        self._source = source
-        self._library = library
-        self._scene = Scene()
-        positions = tables[b"v"]
-        self._positions, self._origin = recentred(_floats(positions, 0, 3))
-        self._normals = _floats(_mended(tables[b"vn"]), 0, 3)
-        self._uvs = _floats([(line, text + b" 0") for line, text in _mended(tables[b"vt"])], 0, 2)
-        self._colors = None
-        if any(len(text.split()) >= 6 for _, text in positions):
-            colors = _floats([(line, text if len(text.split()) >= 6 else b"1 " * 6) for line, text in positions], 3, 6)
-            self._colors = np.clip(colors / 255 if colors.max() > 2 else colors, 0, 1)
-        self._nodes: dict[tuple[bytes, ...], Node] = {}
-
-    def build(self, pieces: dict[tuple[bytes, bytes, bytes, bytes], list[_Element]]) -> Scene:
-        for done, ((owner, group, material, kind), elements) in enumerate(pieces.items()):
-            look = self._library.look(material)
-            if mesh := self._mesh(kind, elements, look):
-                node = self._node(tuple(name for name in (owner, group) if name))
-                if node and node.mesh is None:
-                    node.material = look.material
-                    node.mesh = mesh
+    def make(self) -> Iterator[tuple[int, Piece, Mesh, Material]]:
+        """Each with the line on which it starts."""
+        for keyword in list(self._elements):
+            elements = self._sound(self._elements.pop(keyword), *_KINDS[keyword])
+            rows, owners = self._primitives(keyword, elements)
+            position, uv, normal = elements.corners.T
+            normals = usable_normals(Attribute(self._normals, normal))
+            for start, end in pairwise([*run_starts(elements.pieces[owners]), len(rows)]):
+                piece = self._pieces[elements.pieces[owners[start]]]
+                look = self._library.look(piece.material)
+                corners = rows[start:end]
+                if keyword == "f":
+                    mesh = self._surface(corners, position, normals, uv, look)
                 else:
-                    self._scene.add(mesh, material=look.material, parent=node)
-            self._source.progress(0.5 + done / len(pieces) / 2)
-        for node in self._scene.children:
-            node.transform = self._origin
-        return self._scene
+                    mesh = self._lines_or_points(position[corners])
+                yield elements.lines[owners[start]], piece, mesh, look.material
 
-    def _node(self, names: tuple[bytes, ...]) -> Node | None:
-        if names and names not in self._nodes:
-            self._nodes[names] = self._scene.add(name=names[-1].decode(errors="replace"), parent=self._node(names[:-1]))
-        return self._nodes.get(names)
+    def _sound(self, elements: Elements, noun: str, fewest: int) -> Elements:
+        """Those that can be drawn, sorted by piece."""
+        lines, pieces, sizes, corners = elements
+        part = f"the {noun} on line"
+        count = len(self._positions)
+        is_short = sizes < fewest
+        self._flaws.leave_out_numbered(part, lines[is_short], f"it has fewer than {fewest} corners", is_geometry=True)
+        is_astray = having_any((corners[:, 0] < 0) | (corners[:, 0] >= count), sizes)
+        cause = f"an index is out of range for {count:,} vertices, or is not a number"
+        self._flaws.leave_out_numbered(part, lines[is_astray & ~is_short], cause, is_geometry=True)
+        is_unplaced = having_any(~self._is_placeable.take(corners[:, 0], mode="clip"), sizes)
+        for column, name, length in ((1, "UV", len(self._uvs) - 1), (2, "normal", len(self._normals))):
+            is_dangling = corners[:, column] >= length
+            corners[is_dangling, column] = NO_INDEX
+            if length:  # exporters write such indices even when told to leave out the table
+                wrong = lines[having_any(is_dangling, sizes) & ~is_short & ~is_astray]
+                self._flaws.leave_out_numbered(f"a {name} on line", wrong, "its index is out of range")
+        kept = (~(is_short | is_astray | is_unplaced)).nonzero()[0]
+        if len(kept) == len(sizes) and (pieces[1:] >= pieces[:-1]).all():
+            return elements
+        kept = kept[pieces[kept].argsort(kind="stable")]
+        firsts = sizes.cumsum() - sizes
+        return Elements(lines[kept], pieces[kept], sizes[kept], corners[ranges(firsts[kept], sizes[kept])])
 
-    def _mesh(self, kind: bytes, elements: list[_Element], look: Look) -> Mesh | None:
-        sizes = np.array([len(element.corners.split()) for element in elements])
-        if kind == b"f" and sizes.min() < 3:
-            raise ValueError(
-                f"line {elements[sizes.argmin()].line}: a face needs three corners; is the file cut short?"
-            )
-        position, uv, normal = self._indices(elements, sizes)
-        colors = None if self._colors is None else self._colors[position]
-        if kind == b"p":
-            return Mesh(self._positions[position], colors=colors, mode="points") if len(position) else None
-        if kind == b"l":
-            starts = ranges(sizes.cumsum() - sizes, np.maximum(sizes - 1, 0))
-            return (
-                Mesh(self._positions[position], np.c_[starts, starts + 1], colors=colors, mode="lines")
-                if len(starts)
-                else None
-            )
-        triangles = triangulate(self._positions[position], sizes)
-        if not len(triangles):
-            return None
-        uvs = None
-        if uv.max() >= 0:  # OBJ's v runs upwards
-            uvs = (self._uvs[uv] * look.uv_scale + look.uv_offset) * [1, -1] + [0, 1]
-            _, first, same = np.unique(uv, return_index=True, return_inverse=True)
+    def _primitives(self, keyword: str, elements: Elements) -> tuple[Integers, Integers]:
+        """Rows of corners for triangles, segments or points, and the element that each row comes from."""
+        sizes = elements.sizes
+        if keyword == "f":
+            return triangulate(Attribute(self._positions, elements.corners[:, 0]), sizes, self._flaws)
+        width = 2 if keyword == "l" else 1
+        counts = sizes - width + 1
+        starts = ranges(sizes.cumsum() - sizes, counts)
+        return starts[:, None] + np.arange(width), np.arange(len(sizes)).repeat(counts)
+
+    def _surface(self, triangles: Integers, position: Integers, normals: Attribute, uv: Integers, look: Look) -> Mesh:
+        has_uvs = uv[triangles].max() > NO_INDEX
         return welded(
             triangles,
-            (self._positions, position),
-            (self._normals, normal) if normal.min() >= 0 else None,
-            None if uvs is None else (uvs[first], same),
-            None if self._colors is None else (self._colors, position),
+            Attribute(self._positions, position),
+            normals,
+            Attribute(self._uvs, uv) if has_uvs else None,
+            None if self._colors is None else Attribute(self._colors, position),
+            look.mapped,
         )
 
-    def _indices(self, elements: list[_Element], sizes: Integers) -> Integers:
-        """Three rows, with an index into each table for each corner; -1 where it has none."""
-
-        def parse(chosen: list[_Element]) -> Array:
-            written = np.zeros((sum(len(element.corners.split()) for element in chosen), 3), np.int64)
-            done = 0
-            for first in range(0, len(chosen), _CHUNK):
-                corners = b" ".join(element.corners for element in chosen[first : first + _CHUNK]).split()
-                if len(slashes := {corner.count(b"/") for corner in corners}) > 1 or slashes - {0, 1, 2}:
-                    corners = [b"/".join((corner + b"//").split(b"/")[:3]) for corner in corners]
-                fields = b"/".join(corners).split(b"/") if corners else []
-                rows = np.array([int(field or 0) for field in fields], np.int64).reshape(
-                    len(corners), -1 if corners else 3
-                )
-                written[done : done + len(rows), : rows.shape[1]] = rows
-                done += len(rows)
-            return written
-
-        try:
-            written = parse(elements)
-        except (ValueError, OverflowError):
-            _blame([(each.line, each.corners) for each in elements], lambda at: parse(elements[at : at + 1]), "indices")
-        counts = np.array([element.counts for element in elements]).repeat(sizes, axis=0)
-        indices = np.where(written < 0, counts + written, written - 1)
-        lengths = np.array([len(self._positions), len(self._uvs), len(self._normals)])
-        indices[:, lengths == 0] = written[:, lengths == 0] * 0 - 1  # exporters do leave such indices dangling
-        wrong = ((indices >= lengths) | ((indices < 0) & (written != 0) & (lengths > 0))).any(axis=1) | (
-            indices[:, 0] < 0
-        )
-        if wrong.any():
-            element = elements[sizes.cumsum().searchsorted(wrong.argmax(), "right")]
-            raise ValueError(f"line {element.line}: an index is out of range, with {lengths[0]} vertices in the file")
-        return indices.T
+    def _lines_or_points(self, rows: Integers) -> Mesh:
+        used, indices = np.unique(rows.ravel(), return_inverse=True)
+        colors: Floats | None = None if self._colors is None else self._colors[used]
+        return Mesh(self._positions[used], indices, colors=colors, mode="lines" if rows.shape[1] == 2 else "points")
 
 
-def _mended(rows: Rows) -> Rows:
-    """Exporters leave NaN, in Windows' spelling too, in the normals and UVs of degenerate faces."""
-    return [(line, b"0 0 0" if b"nan" in text.lower() or b"#" in text else text) for line, text in rows]
-
-
-def _floats(rows: Rows, start: int, end: int) -> Floats:
-    def parse(chosen: Rows) -> Array:
-        values = np.fromiter(map(float, (word for _, text in chosen for word in text.split()[start:end])), float)
-        return numbers(values, "it").reshape(len(chosen), end - start)
-
-    try:
-        return parse(rows)
-    except ValueError:
-        _blame(rows, lambda at: parse(rows[at : at + 1]), f"{end} finite numbers")
-
-
-def _blame(rows: Rows, parse_one: Callable[[int], object], wanted: str) -> NoReturn:
-    for index, (line, text) in enumerate(rows):
-        try:
-            parse_one(index)
-        except (ValueError, OverflowError):
-            raise ValueError(
-                f"line {line}: {text.strip()[:60].decode(errors='replace')!r} should be {wanted}"
-            ) from None
-    raise AssertionError("some row was at fault")
+def _point_cloud(lines: Integers) -> Elements:
+    """A file with nothing but vertices shows them all."""
+    corners = np.full((len(lines), 3), NO_INDEX, np.int32)
+    corners[:, 0] = np.arange(len(lines))
+    return Elements(lines, np.zeros_like(lines), np.ones_like(lines), corners)

@@ -1,169 +1,174 @@
-"""Builds a scene from a PLY file. trimesh reads its elements, but would fill concave polygons wrongly."""
+"""Builds a scene from a PLY file."""
 
-import io
-import os
 import re
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from trimesh.exchange.ply import load_ply
 
 from ..scene.graph import Scene
 from ..scene.material import Material, Texture
 from ..scene.mesh import Mesh
-from ..spatial.arrays import numbers
-from ..spatial.types import Array, Integers
-from .files import Source, alpha_mode_of, warn
+from ..spatial.arrays import ranges
+from ..spatial.types import Array, Floats, Integers, Matrix
+from .files import Source
+from .flaws import Flaws
+from .images import read_image, with_meant_alpha
 from .mtl import Look
-from .polygons import recentred, triangulate, welded
+from .ply_elements import Element, read_elements
+from .polygons import (
+    PLAIN_MATERIAL,
+    Attribute,
+    having_any,
+    is_placeable,
+    recentred,
+    triangulate,
+    usable_normals,
+    welded,
+)
 
-_MIXED = "is binary and mixes faces of several sizes: export those triangulated or as ASCII"
-Attribute = tuple[Array, Array] | None  # values, and an index into them for each corner
+_UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
+_COLORS = ("red green blue alpha", "red green blue", "r g b a", "r g b", "diffuse_red diffuse_green diffuse_blue")
 
 
 def read(source: Source) -> Scene:
-    header = source.data.partition(b"end_header")[0]
-    elements = _elements(source, header)
-    vertices = elements.get("vertex")
-    faces = elements.get("face")
-    positions = _columns(vertices, "x y z")
-    if positions is None:
-        raise ValueError("it has no vertices with x, y and z")
-    positions, origin = recentred(numbers(positions, "positions"))
-    colors = _colors(vertices)
+    mesh, material, origin = _read_mesh(source)
     scene = Scene()
-    polygons = _lists(faces, "vertex_indices") or _lists(faces, "vertex_index")
-    if polygons is None:
-        scene.add(
-            Mesh(positions, colors=colors, mode="points"),
-            material=Material(point_size=2),
-            transform=origin,
-            name=source.path.stem,
-        )
-        return scene
-    corners = polygons[0].astype(np.intp)
-    sizes = polygons[1]
-    if corners.min() < 0 or corners.max() >= len(positions):
-        raise ValueError(f"a face has an index that is out of range for {len(positions)} vertices")
-
-    def per_vertex(values: Array | None) -> Attribute:
-        return None if values is None else (values, corners)
-
-    texture = _texture(source, header)
-    uvs = per_vertex(
-        next(
-            (
-                found
-                for names in ("s t", "u v", "texture_u texture_v")
-                if (found := _columns(vertices, names)) is not None
-            ),
-            None,
-        )
-    )
-    if texture and (per_corner := _lists(faces, "corner_uvs")) and len(per_corner[0]) == 2 * len(corners):
-        values, indices = np.unique(per_corner[0].reshape(-1, 2), axis=0, return_inverse=True)
-        uvs = values, indices.ravel()
-    face_colors = _colors(faces)
-    layers = [per_vertex(colors), None if face_colors is None else (face_colors, np.arange(len(sizes)).repeat(sizes))]
-    tints = _tints([layer for layer in layers if layer], textured=texture is not None)
-    normals = _columns(vertices, "nx ny nz")
-    normals = None if normals is None else np.nan_to_num(normals, posinf=0, neginf=0)
-    flipped_uvs = uvs and (np.nan_to_num(uvs[0]) * [1, -1] + [0, 1], uvs[1])
-    mesh = welded(
-        triangulate(positions[corners], sizes), per_vertex(positions), per_vertex(normals), flipped_uvs, tints
-    )
-    is_faded = mesh.colors is not None and mesh.colors[:, 3].min() < 255
-    mode = "blend" if is_faded else alpha_mode_of(texture.pixels) if texture else "opaque"
-    material = (
-        replace(Look().material, color=(1, 1, 1), texture=texture, alpha_mode=mode)
-        if texture or tints
-        else Look().material
-    )
-    scene.add(mesh, material=material, transform=origin, name=source.path.stem)
+    if mesh:
+        scene.add(mesh, material=material, transform=origin, name=source.path.stem)
     return scene
 
 
-def _tints(layers: list[tuple[Integers, Integers]], textured: bool) -> Attribute:
+def _read_mesh(source: Source) -> tuple[Mesh | None, Material, Matrix]:
+    flaws = source.flaws
+    elements, comments = read_elements(source.read_scene(), flaws)
+    vertices = elements.get("vertex", {})
+    faces = elements.get("face", {})
+    positions = _columns(vertices, "x y z")
+    if positions is None:
+        raise ValueError("it has no vertices with x, y and z")
+    is_placed = is_placeable(positions)
+    flaws.leave_out_numbered("vertex", (~is_placed).nonzero()[0], "it should be 3 finite numbers", is_geometry=True)
+    positions, origin = recentred(positions)
+    colors = _colors(vertices)
+    polygons = _lists(faces, "vertex_indices", "vertex_index") or _strips(elements.get("tristrips", {}))
+    if polygons is None:
+        if faces:
+            flaws.leave_out("the element face", "it has no list called vertex_indices")
+        colors = None if colors is None else colors[is_placed]
+        cloud = Mesh(positions[is_placed], colors=colors, mode="points") if is_placed.any() else None
+        return cloud, Material(point_size=2), origin
+
+    written, sizes = polygons
+    kept = _sound_faces(written, sizes, is_placed, flaws)
+    corners = written[ranges((sizes.cumsum() - sizes)[kept], sizes[kept])].astype(np.int32)
+    triangles, _ = triangulate(Attribute(positions, corners), sizes[kept], flaws)
+    if not len(triangles):
+        return None, PLAIN_MATERIAL, origin
+
+    def per_vertex(values: Array | None) -> Attribute | None:
+        return None if values is None else Attribute(values, corners)
+
+    pixels = _image(source, comments)
+    uvs = None if pixels is None else _corner_uvs(faces, sizes, kept)
+    uvs = uvs or per_vertex(_columns(vertices, *_UVS))
+    uvs = uvs and Attribute(np.nan_to_num(uvs.values, posinf=0, neginf=0), uvs.indices)
+    face_colors = _colors(faces)
+    layers = [per_vertex(colors), None if face_colors is None else Attribute(face_colors, kept.repeat(sizes[kept]))]
+    tints = _tints([layer for layer in layers if layer], textured=pixels is not None)
+    normals = per_vertex(_columns(vertices, "nx ny nz", "normal_x normal_y normal_z"))
+    mesh = welded(
+        triangles, Attribute(positions, corners), normals and usable_normals(normals), uvs, tints, Look().mapped
+    )
+    material = replace(PLAIN_MATERIAL, color=(1, 1, 1)) if tints else PLAIN_MATERIAL
+    if pixels is not None:
+        pixels, mode = with_meant_alpha(pixels)
+        material = replace(material, color=(1, 1, 1), texture=Texture(pixels), alpha_mode=mode)
+    if mesh.colors is not None and mesh.colors[:, 3].min() < 255:
+        material = replace(material, alpha_mode="blend")
+    return mesh, material, origin
+
+
+def _sound_faces(corners: Array, sizes: Integers, is_placed: Array, flaws: Flaws) -> Integers:
+    is_short = sizes < 3
+    flaws.leave_out_numbered("face", is_short.nonzero()[0], "it has fewer than 3 corners", is_geometry=True)
+    exists = (corners >= 0) & (corners < len(is_placed)) & (corners == corners.round())
+    is_astray = having_any(~exists, sizes) & ~is_short
+    cause = f"an index is out of range for {len(is_placed):,} vertices"
+    flaws.leave_out_numbered("face", is_astray.nonzero()[0], cause, is_geometry=True)
+    is_unplaced = having_any(~is_placed[np.where(exists, corners, 0).astype(np.intp)], sizes)
+    return (~(is_short | is_astray | is_unplaced)).nonzero()[0]
+
+
+def _strips(element: Element) -> tuple[Array, Integers] | None:
+    """Triangle strips, which -1 separates, as faces."""
+    if (strips := _lists(element, "vertex_indices")) is None:
+        return None
+    indices = np.insert(strips[0].astype(float), np.append(0, strips[1].cumsum()), -1)
+    places = np.arange(len(indices))
+    in_strip = places - np.maximum.accumulate(np.where(indices == -1, places, 0))
+    last = (in_strip >= 3).nonzero()[0]
+    is_odd = in_strip[last] % 2 == 1
+    corners = np.where(is_odd[:, None], last[:, None] - [2, 1, 0], last[:, None] - [1, 2, 0])
+    return indices[corners].ravel(), np.full(len(last), 3)
+
+
+def _corner_uvs(faces: Element, sizes: Integers, kept: Integers) -> Attribute | None:
+    """A face without a UV for each of its corners gets (0, 0)."""
+    if (lists := _lists(faces, "texcoord")) is None:
+        return None
+    values, counts = lists
+    is_whole = counts == 2 * sizes
+    pairs = np.zeros((sizes.sum(), 2), np.float32)
+    pairs[is_whole.repeat(sizes)] = values[is_whole.repeat(counts)].reshape(-1, 2)
+    pairs = pairs[ranges((sizes.cumsum() - sizes)[kept], sizes[kept])]
+    distinct, indices = np.unique(pairs.view(np.uint64).ravel(), return_inverse=True)
+    return Attribute(distinct.view(np.float32).reshape(-1, 2), indices)
+
+
+def _tints(layers: list[Attribute], textured: bool) -> Attribute | None:
     """The first layer's colours, and the alpha of all. MeshLab adds a filler grey to textured meshes."""
     if not layers:
         return None
-    colors = np.ones((len(layers[0][1]), 4))
+    colors = np.ones((len(layers[0].indices), 4), np.float32)
     if not textured:
-        colors[:, :3] = layers[0][0][layers[0][1], :3]
+        colors[:, :3] = layers[0].values[layers[0].indices, :3]
     for values, indices in layers:
-        if values[:, 3:].any():  # alpha that is zero throughout was never filled in
+        if values.shape[1] == 4:
             colors[:, 3] *= values[indices, 3]
     distinct, indices = np.unique(np.rint(colors * 255).astype(np.uint8).view(np.uint32), return_inverse=True)
-    return distinct.view(np.uint8).reshape(-1, 4), indices.ravel()
+    return Attribute(distinct.view(np.uint8).reshape(-1, 4), indices.ravel())
 
 
-def _elements(source: Source, header: bytes) -> dict[str, Any]:
-    if sum(map(int, re.findall(rb"(?m)^element\s+\S+\s+(\d+)", header))) > len(source.data):
-        raise ValueError("it is cut short: its header claims more elements than it has bytes")
-    body = source.data[len(header) :]
-    if b"format ascii" in header:
-        body = re.sub(rb"\n\s*\n", b"\n", body)
-    # Under their own name, trimesh would act on the UVs, and fail for faces of several sizes.
-    readable = header.decode("utf-8-sig", "replace").replace(" texcoord", " corner_uvs").encode() + body
-    try:
-        content = load_ply(io.BytesIO(readable), fix_texture=False, skip_materials=True)
-    except Exception as error:  # trimesh lets through whatever a damaged file sets off
-        if "unexpected length" in str(error):
-            raise ValueError(f"it is cut short, has bytes past its end, or {_MIXED}") from error
-        raise ValueError(f"it is not valid PLY: {error!r}") from error
-    elements = {}
-    for name, element in content["metadata"]["_ply_raw"].items():
-        if element["length"]:
-            data = element["data"]
-            elements[name] = data if isinstance(data, dict) else {field: data[field] for field in data.dtype.names}
-            if any(len(column) != element["length"] for column in elements[name].values()):
-                raise ValueError(f"it is cut short: it has fewer than {element['length']} of the element {name}")
-    return elements
-
-
-def _columns(element: dict[str, Array] | None, names: str) -> Array | None:
-    return (
-        np.column_stack([element[name] for name in names.split()])
-        if element and element.keys() >= set(names.split())
-        else None
-    )
-
-
-def _colors(element: dict[str, Array] | None) -> Array | None:
-    for names in ("red green blue alpha", "red green blue", "diffuse_red diffuse_green diffuse_blue"):
-        if (colors := _columns(element, names)) is not None:
-            return np.clip(
-                colors
-                / (
-                    1 if colors.max() <= 1 and colors.dtype.kind == "f" else 65535 if colors.dtype == np.uint16 else 255
-                ),
-                0,
-                1,
-            )
+def _columns(element: Element, *spellings: str) -> Array | None:
+    """The properties of the first of these spellings that the element has."""
+    for names in map(str.split, spellings):
+        if all(name in element and element[name].sizes is None for name in names):
+            return np.column_stack([element[name].values for name in names]).astype(float)
     return None
 
 
-def _lists(element: dict[str, Array] | None, name: str) -> tuple[Array, Array] | None:
+def _colors(element: Element) -> Floats | None:
+    for names in _COLORS:
+        if (colors := _columns(element, names)) is not None:
+            kind = element[names.split()[0]].kind
+            is_share = kind.kind == "f" and not (colors > 2).any()
+            top = 1 if is_share else 65535 if kind == np.uint16 else 255
+            colors = np.nan_to_num(colors / top, nan=1).clip(0, 1).astype(np.float32)
+            return colors if colors[:, 3:].any() else colors[:, :3]  # alpha that is zero throughout was never filled in
+    return None
+
+
+def _lists(element: Element, *names: str) -> tuple[Array, Integers] | None:
     """A list property's values, joined, and the length of each list."""
-    if not element or name not in element:
-        return None
-    rows = element[name]
-    if rows.dtype.names:
-        if (rows["f0"] != rows["f0"][0]).any():  # trimesh takes all to be as long as the first
-            raise ValueError(f"it {_MIXED}")
-        rows = rows["f1"]
-    if rows.dtype == object:
-        return np.concatenate(list(rows)), np.array([len(row) for row in rows])
-    return rows.ravel(), np.full(len(rows), rows.size // len(rows))
+    for name in names:
+        if name in element and (sizes := element[name].sizes) is not None:
+            return element[name].values, sizes
+    return None
 
 
-def _texture(source: Source, header: bytes) -> Texture | None:
-    names = re.findall(rb"(?im)^comment\s+TextureFile\s+(.+?)\s*$", header)
+def _image(source: Source, comments: list[str]) -> Array | None:
+    names = [found[1].strip('"') for each in comments if (found := re.fullmatch(r"(?i)TextureFile\s+(.+)", each))]
     if len(names) > 1:
-        warn(f"{source.path.name} has several textures, which are left out: export it as OBJ or glTF")
+        source.flaws.warn("it has several textures, which are left out: export it as OBJ or glTF")
         return None
-    pixels = (
-        source.image(names[0].decode(errors="replace"), lambda: source.read(os.fsdecode(names[0]))) if names else None
-    )
-    return None if pixels is None else Texture(pixels)
+    return read_image(source, names[0], lambda: source.read(source.find(names[0]))) if names else None

@@ -1,33 +1,117 @@
-"""Builds a scene from an STL file, with a node for each solid."""
+"""Builds a scene from an STL file, with a node for each solid. Its normals are not read, since tools write any."""
 
-import io
-import struct
+from collections.abc import Iterator
+from itertools import pairwise
 
-from trimesh.exchange.stl import load_stl
+import numpy as np
 
 from ..scene.graph import Scene
 from ..scene.mesh import Mesh
+from ..spatial.arrays import ranges, run_starts
+from ..spatial.types import Integers, Matrix, Points
 from .files import Source
-from .mtl import Look
+from .flaws import Flaws
+from .polygons import PLAIN_MATERIAL, Attribute, having_any, is_placeable, recentred, triangulate
+from .text import blocks, columns, decode, numbers_in
+
+_HEADER = 84
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+_MOST_PADDING = 512
+_NOT_FINITE = "a vertex is NaN, infinite or not 3 numbers"
+
+Solid = tuple[str, Points]  # its name, and three positions for each triangle
 
 
 def read(source: Source) -> Scene:
-    data = source.data
-    claimed = struct.unpack_from("<I", data, 80)[0] if len(data) >= 84 else -1
-    # trimesh takes anything else for text, and finds it empty.
-    if 0 < len(data) - 84 - 50 * claimed < 512 and claimed > 0:  # padding
-        data = data[: 84 + 50 * claimed]
-    is_text = len(data) != 84 + 50 * claimed
-    if is_text and b"endsolid" not in data[-1024:].lower():
-        raise ValueError(
-            f"it is cut short, or not STL: it has no endsolid, and {len(data):,} bytes do not fit a binary header"
-        )
-    content = load_stl(
-        io.BytesIO(io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace").read().encode() if is_text else data)
-    )
     scene = Scene()
-    if not content.get("geometry", True):
+    solids = _read_meshes(source)
+    for name, mesh, origin in solids:
+        is_named = name and len(solids) > 1  # a lone solid is often named after the exporter
+        scene.add(mesh, material=PLAIN_MATERIAL, transform=origin, name=name if is_named else source.path.stem)
+    if not (scene.children or source.flaws.first_loss):
         raise ValueError("it has no solid with facets")
-    for name, solid in content.get("geometry", {source.path.stem: content}).items():
-        scene.add(Mesh(solid["vertices"], solid["faces"]), material=Look().material, name=name)
     return scene
+
+
+def _read_meshes(source: Source) -> list[tuple[str, Mesh, Matrix]]:
+    meshes = []
+    for name, corners in _solids(source):
+        if len(corners):
+            positions, origin = recentred(corners)
+            meshes.append((name, Mesh(positions), origin))
+    return meshes
+
+
+def _solids(source: Source) -> list[Solid]:
+    data = source.read_scene()
+    claimed = int.from_bytes(data[_HEADER - 4 : _HEADER], "little")
+    # Binary files may start with "solid" too, but their count has a zero byte, which text has not.
+    if len(data) == _HEADER + claimed * _FACET.itemsize or "\0" in decode(data[:_HEADER]):
+        return [("", _binary_corners(data, claimed, source.flaws))]
+    return list(_text_solids(decode(data), source))
+
+
+def _binary_corners(data: bytes, claimed: int, flaws: Flaws) -> Points:
+    present, spare = divmod(len(data) - _HEADER, _FACET.itemsize)
+    if present < claimed:
+        raise ValueError(f"it is cut short, or not STL: {len(data):,} bytes do not hold its {claimed:,} facets")
+    rest = data[_HEADER + claimed * _FACET.itemsize :]
+    if not spare and rest.strip(b"\0 "):  # tools that write as they go never return to set the count
+        claimed = present
+    elif len(rest) >= _MOST_PADDING and rest.strip(b"\0 "):
+        flaws.warn(f"its last {len(rest):,} bytes are left out: its header does not declare them")
+    corners = np.frombuffer(data, _FACET, claimed, _HEADER)["corners"].reshape(-1, 3)
+    is_sound = ~having_any(~is_placeable(corners), np.full(claimed, 3))
+    flaws.leave_out_numbered("facet", (~is_sound).nonzero()[0], _NOT_FINITE, is_geometry=True)
+    return corners if is_sound.all() else corners[is_sound.repeat(3)]
+
+
+def _text_solids(text: str, source: Source) -> Iterator[Solid]:
+    names = {0: ""}  # by the line on which each solid starts
+    facet_lines = [0]
+    vertex_lines = []
+    parts: list[Points] = [np.zeros((0, 3))]
+    last = ""  # of the keywords that close something
+    for first, lines, share in blocks(text):
+        vertices = []
+        for number, line in enumerate(lines, first):
+            words = line.split(None, 1)
+            keyword = words[0].lower() if words else ""
+            if keyword == "vertex":
+                vertices.append(words[-1])
+                vertex_lines.append(number)
+                last = keyword
+            elif keyword == "facet":
+                facet_lines.append(number)
+            elif keyword == "solid":
+                names[number] = "".join(words[1:]).strip()
+            elif keyword.startswith("end"):
+                last = "".join(line.lower().split())
+        parts.append(columns(*numbers_in(vertices, source.flaws), 3))
+        source.progress(share)
+    if not last.startswith("endsolid"):
+        if not last.startswith("endfacet"):
+            raise ValueError("it is cut short, or not STL: it does not end with endsolid")
+        source.flaws.warn("it may be cut short: it does not end with endsolid")
+    positions = np.concatenate(parts)
+    starts = np.searchsorted(vertex_lines, facet_lines)
+    triangles, lines_of = _triangles(positions, starts, np.array(facet_lines), source.flaws)
+    solids = np.searchsorted(list(names), lines_of, "right") - 1
+    listed = list(names.values())
+    for start, end in pairwise([*run_starts(solids), len(solids)]):
+        yield listed[solids[start]], positions[triangles[start:end].ravel()]
+
+
+def _triangles(positions: Points, starts: Integers, lines: Integers, flaws: Flaws) -> tuple[Integers, Integers]:
+    """Rows of `positions`, and the line of each one's facet. Some tools write facets of more than three corners."""
+    sizes = np.diff(starts, append=len(positions))
+    is_short = sizes < 3
+    is_unplaced = having_any(~is_placeable(positions), sizes) & ~is_short
+    is_written = lines > 0  # the first stands for vertices that come before any facet
+    part = "the facet on line"
+    flaws.leave_out_numbered(part, lines[is_short & is_written], "it has fewer than 3 corners", is_geometry=True)
+    flaws.leave_out_numbered(part, lines[is_unplaced], _NOT_FINITE, is_geometry=True)
+    kept = ~(is_short | is_unplaced)
+    corners = ranges(starts[kept], sizes[kept])
+    triangles, facets = triangulate(Attribute(positions, corners), sizes[kept], flaws)
+    return corners[triangles], lines[kept][facets]

@@ -160,7 +160,7 @@ def test_unreadable_files(tmp_path):
     square().save(tmp_path / "remote.gltf", uri="https://scenes.invalid/a.bin")
     square().save(tmp_path / "alone.gltf", uri="a.bin")
     causes = {"cut.glb": "truncated", "text.gltf": "JSON", "remote.gltf": "network", "alone.gltf": "a.bin"}
-    for name, cause in (causes | {"absent.glb": "absent.glb", "level.fbx": "kind of file"}).items():
+    for name, cause in (causes | {"absent.glb": "absent.glb", "level.xyz": "kind of file"}).items():
         with pytest.raises(occlude.SceneFileError, match=cause):
             occlude.load(tmp_path / name)
 

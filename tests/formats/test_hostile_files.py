@@ -3,8 +3,10 @@
 import copy
 import os
 import random
+import re
 import struct
 import sys
+import warnings
 import zlib
 
 import numpy as np
@@ -17,6 +19,7 @@ from harness.gltf import SQUARE, Gltf
 from support import programs
 
 ROUNDS = int(os.environ.get("OCCLUDE_TEST_FUZZ", "400"))
+INTERNALS = re.compile(r"Error|NoneType|' object|broadcast|reshape|operand|zero-size|invalid literal|unpack_|dtype")
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -85,10 +88,14 @@ def test_no_device_or_pipe_is_read(tmp_path):
 
 
 def opens_or_is_refused(path):
-    try:
-        scene = occlude.load(path)
-    except occlude.SceneFileError:
-        return False
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            scene = occlude.load(path)
+        except occlude.SceneFileError as error:
+            assert not INTERNALS.search(str(error))
+            return False
+    assert not [each.message for each in warned if INTERNALS.search(str(each.message))]
     assert np.isfinite(scene.bounds).all()
     return True
 
@@ -195,4 +202,4 @@ def test_fuzzed_bytes(tmp_path, name):
             data[at : at + removed] = added
         (tmp_path / name).write_bytes(data)
         outcomes.add(opens_or_is_refused(tmp_path / name.replace("mtl", "obj")))
-    assert outcomes == {True, False}
+    assert outcomes == ({True} if name == "a.mtl" else {True, False})  # no flaw in its materials costs a level

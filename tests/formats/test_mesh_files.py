@@ -13,15 +13,6 @@ SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
 U_SHAPE = [(0, 0, 0), (3, 0, 0), (3, 3, 0), (2, 3, 0), (2, 1, 0), (1, 1, 0), (1, 3, 0), (0, 3, 0)]
 
 
-@pytest.fixture
-def load(tmp_path):
-    def write_and_load(name, content):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return occlude.load(tmp_path / name)
-
-    return write_and_load
-
-
 def meshes(scene):
     return [node for node in scene if node.mesh]
 
@@ -77,10 +68,32 @@ def test_concave_polygons_are_filled_exactly_and_keep_their_side(load, kind, ste
         SQUARE.replace(" ", "\t ").replace("\n", "  # a comment\n\n") + "  f -4 -3 \\\n -2 -1 # the face\n",
         SQUARE.replace("\n", " 1.0\n").replace("1 1", "+1. 10e-1") + "s off\nf 1/ 2/ 3/ 4/\n",
         SQUARE + "f 1/1/1 2/2/2 3/3/3 4/4/4\n",
+        SQUARE.upper() + "F  1.0  2.0  3.0  4.0 \n\x1a",
+        SQUARE.replace(" ", "\N{NO-BREAK SPACE}") + "f 1//1 2/1 3 +4\n\0\0",
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_obj_as_people_save_it(load, text):
     assert areas(meshes(load("A.OBJ", text))[0].mesh).tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_obj_is_read_the_same_wherever_its_blocks_end(load, monkeypatch, newline):
+    forms = ["{}", "{}/1", "{}//1", "{}/-1/-1"]
+    text = "vt 0 0\nvn 0 0 1\n"
+    for room in range(12):
+        text += f"g {room}\n" + rows(("v", x * (room + 1), y, 0) for x, y in [(0, 0), (1, 0), (1, 1), (0, 1)])
+        text += ("f " + " ".join(map(forms[room % 4].format, (-4, -3, -2, -1))) + "\n") * 9 + "f -4 \\\n -3 -2\n"
+    for size in (7, 100, 10_000):
+        monkeypatch.setattr("occlude.formats.text._BLOCK", size)
+        with pytest.warns(UserWarning, match="face on line 195 "):
+            scene = load("a.obj", (text + "f 1").replace("\n", newline))
+        assert [(node.name, areas(node.mesh).sum()) for node in scene] == [(str(n), 9.5 * (n + 1)) for n in range(12)]
+
+
+def test_corners_without_a_normal_take_their_face_s_and_the_others_keep_theirs(load):
+    (node,) = load("a.obj", SQUARE + "vn 0 1 0\nvn 0 0 0\nf 1//1 2//1 3//1\nf 1 3//2 4\n")
+    assert node.mesh.normals[node.mesh.indices].tolist() == [[[0, 1, 0]] * 3, [[0, 0, 1]] * 3]
 
 
 def test_obj_attributes_lines_and_points(load):
@@ -98,6 +111,7 @@ def material(load, tmp_path):
     (tmp_path / "Maps").mkdir()
     Image.new("RGB", (2, 2), "red").save(tmp_path / "Maps" / "Old Brick.PNG")
     Image.new("RGB", (2, 2), "blue").save(tmp_path / "beside.tga")
+    Image.new("RGBA", (2, 2), (255, 0, 0, 0)).save(tmp_path / "unset alpha.tga")
     Image.frombytes("L", (4, 1), b"\0\0\xff\xff").save(tmp_path / "holes.png")
 
     def defined_by(statements):
@@ -130,6 +144,11 @@ def test_texture_options(material):
     [
         ("d 1", "opaque"),
         ("d 0.4", "blend"),
+        ("d 0.000", "opaque"),
+        ("d 0\nTr 1", "opaque"),
+        ("d 0\nTr 0.5", "blend"),
+        ("d 0\nmap_d holes.png", "mask"),
+        ("map_Kd unset alpha.tga", "opaque"),
         ("Tr 0.6", "blend"),
         ("Tr 1", "opaque"),
         ("Tr 0", "opaque"),
@@ -187,12 +206,11 @@ def test_binary_ply(load, name, order):
     [
         ("a.obj", SQUARE + "f 1 2 9\n", "line 5: an index is out of range"),
         ("a.obj", SQUARE + "f 1 2 -9\n", "line 5: an index is out of range"),
-        ("a.obj", SQUARE + "f 1 2 x\n", "line 5: '1 2 x'"),
-        ("a.obj", SQUARE + "f 1 2", "line 5: a face needs three"),
-        ("a.obj", "v 0 0 0\nv 1,5 0 0\n", "line 2: '1,5 0 0'"),
+        ("a.obj", SQUARE + "f 1 2 x\n", "line 5: .* not a number"),
+        ("a.obj", SQUARE + "f 1 2", "line 5: it has fewer than 3 corners"),
         ("a.obj", "v 0 nan 0\n", "line 1.*finite"),
-        ("a.obj", "v 0 0\nv 0 0 0 0\n", "line 1"),
-        ("a.obj", SQUARE.encode("utf-16"), "UTF-8"),
+        ("a.obj", "v 0 0\n", "line 1"),
+        ("a.obj", "a shopping list", "not OBJ"),
         ("a.obj", "", "empty"),
         ("a.stl", binary_stl(2**31), "cut short"),
         ("a.stl", ascii_stl("a")[:60], "cut short"),
@@ -207,12 +225,6 @@ def test_faults_name_the_file_and_the_cause(load, name, content, message):
         load(name, content)
 
 
-def test_names_and_comments_in_a_windows_code_page(load):
-    ply = ascii_ply(U_SHAPE, [(0, 1, 2)], "comment Größe\n")
-    for name, text in {"a.stl": ascii_stl("Größe"), "a.ply": ply, "a.obj": f"o Größe\n{SQUARE}f 1 2 3"}.items():
-        assert load(name, text.encode("cp1252")).triangle_count == 1
-
-
 def test_map_coordinates_keep_their_detail(load):
     scene = load(
         "a.obj", "v 500000 0 5400000\nv 500000.2 0 5400000\nv 500000 0 5400000.1\nvn -1.#IND00 nan 0\nf 1//1 2//1 3//1"
@@ -221,11 +233,26 @@ def test_map_coordinates_keep_their_detail(load):
     assert np.allclose([low - (500000, 0, 5400000), high - low], [(0, 0, 0), (0.2, 0, 0.1)], atol=1e-5)
 
 
-def test_binary_ply_of_mixed_faces_is_never_misread(load):
-    header = ascii_ply(U_SHAPE, [()] * 3).partition("end_header")[0].replace("ascii", "binary_little_endian")
-    faces = b"".join(struct.pack(f"<B{size}i", size, *range(size)) for size in (4, 3, 5))
-    with pytest.raises(occlude.SceneFileError, match="mixes faces"):
-        load("a.ply", header.encode() + b"end_header\n" + np.float32(U_SHAPE).tobytes() + faces)
+@pytest.mark.parametrize("sizes", [(4, 3, 5), (3, 4, 4), (5, 3, 3), (4, 4, 4)])  # the first averages its first face
+@pytest.mark.parametrize(("name", "order"), [("little", "<"), ("big", ">")])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_binary_ply_of_mixed_faces(load, sizes, name, order, newline):
+    points = [(0, 0, 0), (2, 0, 0), (2, 2, 0), (0, 2, 0), (-1, 1, 0)]
+    header = ascii_ply(points, sizes[:0]).partition("element face")[0].replace("ascii", f"binary_{name}_endian")
+    header += "element face 3\nproperty short flags\nproperty list uchar uint vertex_indices\n"
+    header += "property list int float texcoord\nproperty uchar red\nproperty uchar green\nproperty uchar blue\n"
+    header += "element edge 1\nproperty int vertex1\nproperty int vertex2\nend_header\n"
+    body = np.array(points, order + "f4").tobytes()
+    for size in sizes:
+        body += struct.pack(f"{order}hB{size}Ii{size}f3B", -1, size, *range(size), size, *range(size), 9, 8, 7)
+    (node,) = load("a.ply", header.replace("\n", newline).encode() + body + bytes(8))
+    assert areas(node.mesh).sum() == sum({3: 2, 4: 4, 5: 5}[size] for size in sizes)
+    assert (node.mesh.colors == (9, 8, 7, 255)).all()
+
+
+def test_ply_triangle_strips(load):
+    text = ascii_ply([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)], [(0, 1, 2, 3, -1, 0, 1, 2)])
+    assert areas(load("a.ply", text.replace("face", "tristrips")).children[0].mesh).tolist() == [0.5] * 3
 
 
 def test_a_cut_out_texture_on_ply_faces_of_several_sizes(load, tmp_path):

@@ -1,0 +1,87 @@
+"""Finds the files that a scene refers to, also where they were moved, renamed or converted."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path, PureWindowsPath
+from urllib.parse import unquote
+
+from .text import decode
+
+SCENE_SUFFIXES = (".gltf", ".glb", ".obj", ".ply", ".stl")
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tga", ".webp", ".bmp", ".tif", ".tiff", ".dds", ".gif")
+_SHARED_FOLDERS = {"textures", "texture", "tex", "maps", "images", "materials"}  # may lie next to the scene's folder
+_MOST_FOLDERS = 200  # that are searched, since a scene may lie at the top of a whole disk
+
+
+def folded(name: str) -> str:
+    """What is left of a name after other systems, archives and exporters have had it."""
+    return unicodedata.normalize("NFC", unquote(name)).casefold().replace(" ", "_")
+
+
+class SideFiles:
+    """The folders around one scene file."""
+
+    def __init__(self, scene: Path) -> None:
+        self._scene = scene
+        self._listing = cache(_listing)
+
+    def find(self, reference: str, beside: Path | None = None) -> Path | None:
+        """`beside` is the file that holds the reference, if that is not the scene."""
+        written = PureWindowsPath(reference)
+        parts = written.parts[1:] if written.anchor else written.parts
+        names = [parts[-1]] if parts else []
+        if written.suffix.lower() in (*_IMAGE_SUFFIXES, ".ktx2", ".ktx", ".psd", ".exr", ""):
+            names += [written.stem + suffix for suffix in _IMAGE_SUFFIXES]
+        for name in names:
+            for home in dict.fromkeys([(beside or self._scene).parent, self._scene.parent]):
+                for first in range(max(len(parts), 1)):  # the path as written, and then ever less of it
+                    if found := self._follow(home, [*parts[first:-1], name]):
+                        return found
+            for folder in self._nearby:
+                if found := self._follow(folder, [name]):
+                    return found
+        return None
+
+    def companions(self, suffix: str) -> Iterator[Path]:
+        """Files of that suffix which belong to the scene: they have its name, or are alone in a folder with it."""
+        for name in (self._scene.stem, self._scene.name):
+            if found := self.find(name + suffix):
+                yield found
+        neighbours = self._listing(self._scene.parent).values()
+        others = [path for path in neighbours if path.suffix.lower() == suffix]
+        if len(others) == 1 and sum(path.suffix.lower() == self._scene.suffix.lower() for path in neighbours) == 1:
+            yield others[0]
+
+    def _follow(self, path: Path, parts: list[str]) -> Path | None:
+        for part in parts:
+            # `os.path`, unlike `Path`, has no error for a name that this system cannot have.
+            found = path / part if os.path.exists(path / part) else self._listing(path).get(folded(part))
+            if found is None:
+                return None
+            path = found
+        return None if os.path.isdir(path) else path
+
+    @cached_property
+    def _nearby(self) -> list[Path]:
+        """Folders below the scene's, and shared ones next to it, nearest first. Those of other scenes are skipped."""
+        home = self._scene.parent
+        shared = [path for name, path in self._listing(home.resolve().parent).items() if name in _SHARED_FOLDERS]
+        pending = [path for path in (*self._listing(home).values(), *shared) if os.path.isdir(path)]
+        folders: list[Path] = []
+        while pending and len(folders) < _MOST_FOLDERS:
+            folder = pending.pop(0)
+            listing = self._listing(folder)
+            if not folder.name.startswith(".") and not any(name.endswith(SCENE_SUFFIXES) for name in listing):
+                folders.append(folder)
+                pending += filter(os.path.isdir, listing.values())
+        return folders
+
+
+def _listing(folder: Path) -> dict[str, Path]:
+    """A folder's entries by their folded names. An archive from Windows may have left those in its code page."""
+    with suppress(OSError, ValueError):
+        return {folded(decode(os.fsencode(path.name))): path for path in sorted(folder.iterdir())}
+    return {}
