@@ -45,7 +45,9 @@ class Document:
         entries = self.json.get(kind, [])
         if not isinstance(entries, list):
             raise ValueError(f"its {kind} must be a JSON array")
-        if type(index) is not int or not 0 <= index < len(entries):
+        if type(index) is not int:
+            raise ValueError(f"an index into its {kind} must be a whole number, not {index!r}")
+        if not 0 <= index < len(entries):
             raise ValueError(f"{kind}[{index!r}] is referred to, but the file has {len(entries)} {kind}")
         if not isinstance(entries[index], dict):
             raise ValueError(f"{kind}[{index}] must be a JSON object")

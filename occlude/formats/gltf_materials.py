@@ -51,7 +51,8 @@ class Materials:
         reference = surface.get("baseColorTexture", older.get("diffuseTexture", {}))
         alpha_mode = _ALPHA_MODES.get(str(source.get("alphaMode", "OPAQUE")).upper())
         if alpha_mode is None:
-            raise ValueError(f"unknown alphaMode {source['alphaMode']!r}")
+            self._document.source.flaws.warn(f"the unknown alphaMode {source['alphaMode']!r} is read as BLEND")
+            alpha_mode = "blend"
         if transmission := extensions.get("KHR_materials_transmission", {}).get("transmissionFactor", 0):
             # Read as opaque, glass would hide what lies behind it.
             color[3] = (1 if alpha_mode == "opaque" else color[3]) * (1 - min(transmission, 1) * (1 - _CLEAREST_GLASS))

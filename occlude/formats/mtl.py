@@ -12,7 +12,7 @@ import numpy as np
 from ..scene.material import AlphaMode, Material, Texture
 from ..spatial.types import Bytes, Floats
 from .files import Source
-from .flaws import cause_of
+from .flaws import LimitError, cause_of
 from .images import read_image, with_meant_alpha
 from .polygons import PLAIN_MATERIAL
 from .side_files import folded
@@ -56,8 +56,8 @@ class _Map(NamedTuple):
 class Library:
     """The materials of an OBJ file, by name."""
 
-    def __init__(self, source: Source, statements: list[str], used: set[str]) -> None:
-        """`statements` are those after `mtllib`, and `used` the names after `usemtl`."""
+    def __init__(self, source: Source, libraries: list[str], used: set[str]) -> None:
+        """`libraries` are what follows each `mtllib`, and `used` the names after `usemtl`."""
         self._source = source
         self._flaws = source.flaws
         self._definitions: dict[str, _Definition] = {}
@@ -65,7 +65,7 @@ class Library:
         self._image = cache(self._read_image)
         self._texture = cache(self._make_texture)
         failures = {}
-        for reference in _references(statements):
+        for reference in _references(libraries):
             try:
                 self._definitions |= self._read(source.find(reference))
             except (OSError, ValueError) as error:
@@ -75,13 +75,14 @@ class Library:
             for path in source.side_files.companions(".mtl"):
                 with suppress(OSError, ValueError):
                     self._definitions = self._read(path) | self._definitions
-            if not (undefined := self._undefined(used)):
-                return
+        if self._undefined(used) != undefined:
+            failures.clear()
         for reference, cause in failures.items():
             self._flaws.leave_out(f"material library {reference}", cause)
         if self._definitions and not failures:
-            for name in undefined:
-                self._flaws.warn(f"material {name} is not defined")
+            for name in self._undefined(used):
+                if _loose(name) not in _NO_MATERIAL:
+                    self._flaws.warn(f"material {name} is not defined")
 
     def _read(self, path: Path) -> dict[str, _Definition]:
         """By name, and also by the loose form of each name."""
@@ -101,7 +102,7 @@ class Library:
         return self._definitions.get(name) or self._definitions.get(_loose(name))
 
     def _undefined(self, names: Iterable[str]) -> list[str]:
-        return sorted(name for name in names if not self._definition(name) and _loose(name) not in _NO_MATERIAL)
+        return sorted(name for name in names if not self._definition(name))
 
     def _look(self, name: str) -> Look:
         definition = self._definition(name)
@@ -154,7 +155,11 @@ class Library:
         pixels = self._image(image)
         opacity = self._image(mask)
         if opacity is not None and (mask != image or _is_grey(opacity)):
-            self._source.spend("texture pixels", (opacity if pixels is None else pixels).size // 4)
+            try:
+                self._source.spend("texture pixels", (opacity if pixels is None else pixels).size // 4)
+            except LimitError as error:
+                self._flaws.leave_out(f"texture {mask and mask.reference}", str(error))
+                return None, "opaque"
             pixels = np.full_like(opacity, 255) if pixels is None else pixels.copy()
             rows, columns = (
                 np.arange(new) * old // new for new, old in zip(pixels.shape[:2], opacity.shape, strict=False)
@@ -170,9 +175,9 @@ class Library:
         return image and read_image(source, image.reference, lambda: source.read(source.find(*image)))
 
 
-def _references(statements: list[str]) -> Iterable[str]:
+def _references(libraries: list[str]) -> Iterable[str]:
     """A statement names one file, whose name may have spaces, or several that end in .mtl."""
-    lists = (re.findall(r"(?i)\S.*?(?:\.mtl\"?(?=\s)|$)", _COMMENT_AFTER_FILE.sub(r"\1", text)) for text in statements)
+    lists = (re.findall(r"(?i)\S.*?(?:\.mtl\"?(?=\s)|$)", _COMMENT_AFTER_FILE.sub(r"\1", text)) for text in libraries)
     return dict.fromkeys(name.strip('"') for names in lists for name in names)
 
 

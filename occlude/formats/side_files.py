@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
@@ -18,7 +19,7 @@ _MOST_FOLDERS = 200  # that are searched, since a scene may lie at the top of a 
 
 def folded(name: str) -> str:
     """What is left of a name after other systems, archives and exporters have had it."""
-    return unicodedata.normalize("NFC", unquote(name)).casefold().replace(" ", "_")
+    return unicodedata.normalize("NFKC", unquote(name)).casefold().replace(" ", "_")
 
 
 class SideFiles:
@@ -40,9 +41,8 @@ class SideFiles:
                 for first in range(max(len(parts), 1)):  # the path as written, and then ever less of it
                     if found := self._follow(home, [*parts[first:-1], name]):
                         return found
-            for folder in self._nearby:
-                if found := self._follow(folder, [name]):
-                    return found
+            if found := self._nearby.get(folded(name)):
+                return found
         return None
 
     def companions(self, suffix: str) -> Iterator[Path]:
@@ -65,19 +65,25 @@ class SideFiles:
         return None if os.path.isdir(path) else path
 
     @cached_property
-    def _nearby(self) -> list[Path]:
-        """Folders below the scene's, and shared ones next to it, nearest first. Those of other scenes are skipped."""
+    def _nearby(self) -> dict[str, Path]:
+        """By folded name, the nearest files below the scene's folder or in a shared one, but not other scenes'."""
         home = self._scene.parent
         shared = [path for name, path in self._listing(home.resolve().parent).items() if name in _SHARED_FOLDERS]
-        pending = [path for path in (*self._listing(home).values(), *shared) if os.path.isdir(path)]
-        folders: list[Path] = []
-        while pending and len(folders) < _MOST_FOLDERS:
-            folder = pending.pop(0)
+        pending = deque(filter(os.path.isdir, (*self._listing(home).values(), *shared)))
+        files: dict[str, Path] = {}
+        for _ in range(_MOST_FOLDERS):
+            if not pending:
+                break
+            folder = pending.popleft()
             listing = self._listing(folder)
-            if not folder.name.startswith(".") and not any(name.endswith(SCENE_SUFFIXES) for name in listing):
-                folders.append(folder)
-                pending += filter(os.path.isdir, listing.values())
-        return folders
+            if folder.name.startswith(".") or any(name.endswith(SCENE_SUFFIXES) for name in listing):
+                continue
+            for name, path in listing.items():
+                if os.path.isdir(path):
+                    pending.append(path)
+                else:
+                    files.setdefault(name, path)
+        return files
 
 
 def _listing(folder: Path) -> dict[str, Path]:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from itertools import chain
 
 import numpy as np
-from bs4 import UnicodeDammit
 
 from ..spatial.types import Floats, Integers
 from .flaws import Flaws
@@ -20,6 +19,8 @@ _SPELLINGS = str.maketrans(",dD\N{MINUS SIGN}", ".ee-")  # decimal commas, Fortr
 
 def decode(data: bytes) -> str:
     """Text in UTF-8, in UTF-16 with a byte order mark, or in Windows-1252."""
+    from bs4 import UnicodeDammit
+
     return (data and UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup) or ""
 
 

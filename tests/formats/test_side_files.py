@@ -47,6 +47,11 @@ def test_a_material_library_that_was_renamed_or_moved(load, put, statement, plac
     assert is_red(load("level.obj", f"{statement}\n{WALL}"))
 
 
+def test_a_renamed_library_is_found_for_a_material_called_default(load, put):
+    put("a.mtl", RED.replace("mtl m", "mtl default"))
+    assert is_red(load("a.obj", "mtllib old.mtl\n" + WALL.replace("mtl m", "mtl default")))
+
+
 def test_the_materials_and_textures_of_other_models_are_not_taken(load, put):
     put("other.obj", WALL)
     put("other.mtl", RED)
@@ -69,7 +74,9 @@ def test_a_material_library_that_defines_nothing(load, put, caplog, content):
 
 def test_material_names_match_exactly_if_they_can_and_else_loosely(load, put):
     put("a.mtl", "newmtl Wall #1\nKd 0 1 0\nnewmtl wall #1\nKd 0 0 1\nnewmtl Old Oak\nKd 255 0 0\n")
-    faces = "".join(f"usemtl {name}\nf 1 2 3\n" for name in ("Wall #1", "wall #1", "old_oak # dark", "(null)"))
+    faces = "".join(
+        f"usemtl {name}\nf 1 2 3\n" for name in ("Wall #1", "wall #1", "old\N{NO-BREAK SPACE}oak # dark", "(null)")
+    )
     colors = [node.material.color[:3] for node in load("a.obj", f"mtllib a.mtl\n{SQUARE}{faces}")]
     assert colors == [(0, 1, 0), (0, 0, 1), (1, 0, 0), (0.8, 0.8, 0.8)]
 
