@@ -1,7 +1,6 @@
 """What is wrong with a file: flaws that cost one part of it, and faults that cost all."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from ..spatial.types import Integers
 
@@ -56,15 +55,9 @@ class Flaws:
             others += f" and {len(numbers) - _MOST_LISTED:,} more"
         self.leave_out(f"{part} {numbers[0]}" + (f" (also {others})" if others else ""), cause, is_geometry=is_geometry)
 
-    @contextmanager
-    def costing_only(self, part: str, *, is_geometry: bool = False) -> Iterator[None]:
-        """A fault in the block leaves out that part, and reading goes on after the block."""
-        try:
-            yield
-        except LimitError:
-            raise
-        except FAULTS as error:
-            self.leave_out(part, cause_of(error), is_geometry=is_geometry)
+    def costing_only(self, part: str, *, is_geometry: bool = False) -> "_Guard":
+        """In a `with` statement: a fault in the block leaves out that part, and reading goes on after the block."""
+        return _Guard(self, part, is_geometry)
 
     @property
     def warnings(self) -> list[str]:
@@ -72,6 +65,26 @@ class Flaws:
         if len(messages) > MOST_WARNINGS:
             messages[MOST_WARNINGS:] = [f"it has {len(messages) - MOST_WARNINGS:,} more flaws"]
         return messages
+
+
+class _Guard:
+    """A class, since one is entered for every node, and `contextmanager` takes several times as long."""
+
+    __slots__ = ("_flaws", "_is_geometry", "_part")
+
+    def __init__(self, flaws: Flaws, part: str, is_geometry: bool) -> None:
+        self._flaws = flaws
+        self._part = part
+        self._is_geometry = is_geometry
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if error is None or isinstance(error, LimitError) or not isinstance(error, FAULTS):
+            return False
+        self._flaws.leave_out(self._part, cause_of(error), is_geometry=self._is_geometry)
+        return True
 
 
 def counted(count: int, noun: str) -> str:

@@ -42,16 +42,17 @@ class Document:
         self.accessor = cache(self._accessor)
 
     def entry(self, kind: str, index: int) -> Json:
-        entries = self.json.get(kind, [])
-        if not isinstance(entries, list):
-            raise ValueError(f"its {kind} must be a JSON array")
+        entries = self.json.get(kind, ())
+        if type(entries) is list and type(index) is int and 0 <= index < len(entries):
+            entry = entries[index]
+            if type(entry) is dict:
+                return entry
+            raise ValueError(f"{kind}[{index}] must be a JSON object")
         if type(index) is not int:
             raise ValueError(f"an index into its {kind} must be a whole number, not {index!r}")
-        if not 0 <= index < len(entries):
-            raise ValueError(f"{kind}[{index!r}] is referred to, but the file has {len(entries)} {kind}")
-        if not isinstance(entries[index], dict):
-            raise ValueError(f"{kind}[{index}] must be a JSON object")
-        return entries[index]
+        if not isinstance(entries, list | tuple):
+            raise ValueError(f"its {kind} must be a JSON array")
+        raise ValueError(f"{kind}[{index}] is referred to, but the file has {len(entries)} {kind}")
 
     def label(self, kind: str, index: int) -> str:
         """How messages refer to an entry."""
