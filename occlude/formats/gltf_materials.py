@@ -11,6 +11,7 @@ from ..scene.material import AlphaMode, Material
 from ..scene.texture import Texture, Wrap
 from ..spatial.types import Bytes, Floats
 from .gltf_document import Document, Json, vector
+from .images import read_image
 
 _WRAPS: dict[int, Wrap] = {10496: "clamp", 33069: "clamp", 33071: "clamp", 33648: "mirror"}  # all else repeats
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
@@ -51,7 +52,8 @@ class Materials:
         reference = surface.get("baseColorTexture", older.get("diffuseTexture", {}))
         alpha_mode = _ALPHA_MODES.get(str(source.get("alphaMode", "OPAQUE")).upper())
         if alpha_mode is None:
-            raise ValueError(f"unknown alphaMode {source['alphaMode']!r}")
+            self._document.source.flaws.warn(f"the unknown alphaMode {source['alphaMode']!r} is read as BLEND")
+            alpha_mode = "blend"
         if transmission := extensions.get("KHR_materials_transmission", {}).get("transmissionFactor", 0):
             # Read as opaque, glass would hide what lies behind it.
             color[3] = (1 if alpha_mode == "opaque" else color[3]) * (1 - min(transmission, 1) * (1 - _CLEAREST_GLASS))
@@ -90,8 +92,10 @@ class Materials:
         image = self._document.entry("images", index)
         uri = image.get("uri")
         name = uri if uri and not uri.startswith("data:") else document.label("images", index)
-        return document.source.image(
-            name, lambda: bytes(document.view(image["bufferView"])) if uri is None else document.resource(uri)
+        return read_image(
+            document.source,
+            name,
+            lambda: bytes(document.view(image["bufferView"])) if uri is None else document.resource(uri),
         )
 
 
