@@ -31,6 +31,8 @@ FINEST_CLUSTER = 256  # triangles. Smaller ones cost more to test than to draw.
 ALWAYS_SPLIT_TRIANGLES = 8192  # triangles. A mesh this heavy is worth splitting at any size.
 SPRAWLING_SIZE = 10.0  # world units. A lighter mesh is split only from this size: a prop is seen whole or not at all.
 OBJECTS_AT_FINEST = 4096  # objects. A node with twice as many, or a scene with four times, doubles its clusters' size.
+HUGE_MESH = 200_000  # triangles. A larger mesh is first cut into regions, since SAH takes 250 bytes for each at once.
+REGION = 32_768  # triangles. SAH over this many stays in the cache, and few clusters touch a region's edge.
 FEWEST_CLUSTERS = 1.5  # clusters' worth of triangles. A lighter mesh stays whole.
 EVEN_TRIANGLE_SHARE = 1 / 3  # of a mesh's size. With no larger triangle, cuts at the median give tight boxes.
 
