@@ -1,22 +1,20 @@
 """Builds a scene from the nodes of a glTF 2.0 file."""
 
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
-from ..scene.animation.deformed import DeformedMesh, pose_texels
+from ..scene.animation.deformed import DeformedMesh
 from ..scene.graph import Scene
-from ..scene.mesh import Mesh
 from ..scene.nodes import Node
 from ..scene.viewpoint import Viewpoint
 from ..spatial import trs
-from ..spatial.arrays import numbers
 from ..spatial.matrices import IDENTITY
 from ..spatial.types import Floats, Matrices
 from .files import DEEPEST, MOST_NODES, Source
 from .gltf_clips import read_animations
+from .gltf_contents import AT_REST, NodeContent, NodeContents, joined_trs
 from .gltf_document import MESHOPT, Document, Json, vector
-from .gltf_meshes import Meshes
 from .gltf_rigs import Deformed, Rigs
 from .gltf_skins import AnchoredSkin, Skins
 
@@ -29,7 +27,6 @@ _SUPPORTED = {
 }
 # An extension's name is its vendor, its subject and the rest. These subjects leave the level's shape as it is.
 _LOOKS = {"animation", "audio", "lights", "materials", "technique", "techniques", "texture", "xmp"}
-_AT_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 _NO_MATRIX = tuple(IDENTITY.ravel())
 
 
@@ -47,21 +44,20 @@ class _Builder:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._flaws = document.source.flaws
-        self._meshes = Meshes(document)
         self._scene = Scene()
         self._sources = document.json.get("nodes", [])
         if len(self._sources) > MOST_NODES:
             raise ValueError(f"it has {len(self._sources):,} nodes, and the limit is {MOST_NODES:,}")
-        self._values = _joined([_column(self._sources, key, rest) for key, rest in _AT_REST.items()])
+        self._values = joined_trs([_column(self._sources, key, rest) for key, rest in AT_REST.items()])
         self._locals = _local_matrices(self._sources, self._values)
+        self._unplaceable = set((~np.isfinite(self._locals).all(axis=(1, 2))).nonzero()[0].tolist())
         self._parents: dict[int, int] = {}
         self._children: dict[int, list[int]] = {}
         self._nodes: dict[int, Node] = {}
-        self._skins = Skins(document, self._locals, self._ancestors, self._nodes)
+        self._contents = NodeContents(document, Skins(document, self._locals, self._ancestors, self._nodes))
         self._skinned: list[int] = []
         self._deformed: list[Deformed] = []
         self._group: Node | None = None
-        self._at_rest = cache(self._posed)
 
     def build(self, chosen: int | str | None) -> Scene:
         self._link()
@@ -76,7 +72,7 @@ class _Builder:
                 node = self._add(index, parent)
                 pending += [(child, node) for child in reversed(self._children.get(index, ()))]
         for index in self._skinned:
-            self._add_mesh(index)
+            self._add_skinned_mesh(index)
         self._add_rigs()
         return self._scene
 
@@ -128,62 +124,44 @@ class _Builder:
         scene = self._scene
         source = self._sources[index]
         name = source.get("name")
-        if not np.isfinite(self._locals[index]).all():
+        if index in self._unplaceable:
             _check_transform(source)
         visible = source.get("extensions", {}).get("KHR_node_visibility", {}).get("visible", True)
         name = None if name is None else str(name)
-        node = self._nodes[index] = scene.add(transform=self._locals[index], parent=parent, name=name, visible=visible)
-        if "skin" in source and "mesh" in source:
+        content = self._contents.read(index) if "mesh" in source and "skin" not in source else None
+        mesh, material = content.first if content and content.is_one_mesh else (None, None)
+        local = self._locals[index]
+        node = scene.add(mesh, material=material, transform=local, parent=parent, name=name, visible=visible)
+        self._nodes[index] = node
+        if content:
+            self._fill(index, node, content)
+        elif "mesh" in source and "skin" in source:
             self._skinned.append(index)  # its joints may not be there yet
-        elif "mesh" in source:
-            self._add_mesh(index)
         if "camera" in source:
             with self._flaws.costing_only(f"the camera of {self._document.label('nodes', index)}"):
                 scene.cameras.append(_viewpoint(self._document.entry("cameras", source["camera"]), node))
         return node
 
-    def _add_mesh(self, index: int) -> None:
-        source = self._sources[index]
-        with self._flaws.costing_only(f"the mesh of {self._document.label('nodes', index)}", is_geometry=True):
-            primitives = self._meshes.get(source["mesh"], "skin" in source)
-            self._document.source.spend("objects", len(primitives))
-            instancing = source.get("extensions", {}).get("EXT_mesh_gpu_instancing")
-            copies = self._instances(index, instancing["attributes"], len(primitives)) if instancing else None
-            is_skinned = any(isinstance(mesh, DeformedMesh) and mesh.set_count for mesh, _ in primitives)
-            skin = self._skins.get(source["skin"]) if is_skinned else None
-            weights = self._weights(source)
-            at_rest = [self._at_rest(mesh, weights, source["skin"] if skin else None) for mesh, _ in primitives]
-            holder = self._anchored(index, skin) if skin else self._nodes[index]
+    def _add_skinned_mesh(self, index: int) -> None:
+        if content := self._contents.read(index):
+            holder = self._anchored(index, content.skin) if content.skin else self._nodes[index]
+            if content.is_one_mesh:
+                holder.mesh, holder.material = content.first
+            self._fill(index, holder, content)
 
-            parts = {}
-            for (mesh, material), shown in zip(primitives, at_rest, strict=True):
-                if copies is not None:
-                    self._scene.add_many(shown, copies, material=material, parent=holder)
-                    continue
-                node = holder if len(primitives) == 1 else self._scene.add(parent=holder)
-                node._change(drawable=shown, material=material)
-                if isinstance(mesh, DeformedMesh):
-                    parts[node] = mesh
-            if parts:
-                self._deformed.append(Deformed(index, holder, parts, skin and skin.skin, np.array(weights)))
-
-    def _weights(self, node: Json) -> tuple[float, ...]:
-        """Those of its morph targets at rest."""
-        if not (count := self._meshes.target_count(node["mesh"])):
-            return ()
-        given = node.get("weights") or self._document.entry("meshes", node["mesh"]).get("weights") or ()
-        return tuple(numbers([*given, *[0] * count][:count], "weights").tolist())
-
-    def _posed(self, mesh: Mesh, weights: tuple[float, ...], skin: int | None) -> Mesh:
-        """The mesh in the file's own pose."""
-        if not isinstance(mesh, DeformedMesh):
-            return mesh
-        self._document.source.spend("vertices and indices", len(mesh.positions) * (1 + len(weights)))
-        columns = np.zeros((0, 4)) if skin is None else self._skins.get(skin).rest_columns
-        if 3 * mesh.joint_count > len(columns):
-            raise ValueError(f"it refers to joint {mesh.joint_count - 1}, but its skin has {len(columns) // 3}")
-        positions, normals = mesh.posed(pose_texels(np.array([weights]), columns[None])[0])
-        return Mesh(positions, mesh.indices, normals, mesh.uvs, mesh.colors, mode=mesh.mode)
+    def _fill(self, index: int, holder: Node, content: NodeContent) -> None:
+        """Adds the primitives below the node, unless it has the only one itself."""
+        parts = {}
+        for (mesh, material), shown in zip(content.primitives, content.at_rest, strict=True):
+            if content.copies is not None:
+                self._scene.add_many(shown, content.copies, material=material, parent=holder)
+                continue
+            node = holder if content.is_one_mesh else self._scene.add(shown, material=material, parent=holder)
+            if isinstance(mesh, DeformedMesh):
+                parts[node] = mesh
+        if parts:
+            skin = content.skin.skin if content.skin else None
+            self._deformed.append(Deformed(index, holder, parts, skin, np.array(content.weights)))
 
     def _anchored(self, index: int, skin: AnchoredSkin) -> Node:
         """The node for a skinned mesh, below the skin's anchor. It is the file's own, unless that has other jobs."""
@@ -212,7 +190,7 @@ class _Builder:
         animations = read_animations(self._document, lambda index: counts.get(index, 0))
         if animations or self._deformed:
             for index, source in enumerate(self._sources):
-                if "matrix" in source and np.isfinite(self._locals[index]).all():
+                if "matrix" in source and index not in self._unplaceable:
                     self._values[index] = trs.decompose(self._locals[index])
             Rigs(self._scene, self._nodes, self._values, self._locals).add(self._deformed, animations)
 
@@ -220,21 +198,6 @@ class _Builder:
     def _joints(self) -> set[int]:
         skins = (skin for skin in self._document.json["skins"] if isinstance(skin, dict))
         return {joint for skin in skins for joint in skin.get("joints") or () if isinstance(joint, int)}
-
-    def _instances(self, index: int, attributes: Json, primitives: int) -> Matrices:
-        parts = [
-            self._document.accessor(attributes[key.upper()]) if key.upper() in attributes else np.array([rest])
-            for key, rest in _AT_REST.items()
-        ]
-        self._document.source.spend("objects", max(map(len, parts)) * max(primitives, 1))
-        if [part.shape[1] for part in parts] != [3, 4, 3] or len({len(part) for part in parts} - {1}) > 1:
-            raise ValueError("the translations, rotations and scales of its instances do not fit together")
-        copies = trs.compose(_joined(parts))
-        is_finite = np.isfinite(copies).all(axis=(1, 2))
-        if not is_finite.all():
-            label = self._document.label("nodes", index)
-            self._flaws.warn(f"{label} loses {(~is_finite).sum():,} of its instances: a transform is NaN or infinite")
-        return copies[is_finite]
 
 
 def _viewpoint(camera: Json, node: Node) -> Viewpoint:
@@ -268,11 +231,5 @@ def _column(nodes: list[Json], key: str, default: tuple[float, ...]) -> Floats:
 
 
 def _check_transform(node: Json) -> None:
-    for key, default in (_AT_REST | {"matrix": _NO_MATRIX}).items():
+    for key, default in (AT_REST | {"matrix": _NO_MATRIX}).items():
         vector(node, key, default)
-
-
-def _joined(parts: list[Floats]) -> Floats:
-    """Rows of ten numbers from translations, rotations and scales; a single row stands for all."""
-    count = max(map(len, parts))
-    return np.hstack([np.broadcast_to(part, (count, part.shape[1])) for part in parts], dtype=float)

@@ -127,16 +127,18 @@ class NodeTable(TransformTree):
 
     def set_content(self, row: int, content: Content, resized: bool = False) -> None:
         old = self.contents[row]
-        is_remade = resized or content.levels != old.levels or content.is_splittable != old.is_splittable
-        leaves_whole = is_remade and content.is_splittable and self._leaves_whole(content, row)
+        levels = content.levels
+        is_splittable = content.is_splittable
+        is_remade = resized or levels != old.levels or is_splittable != old.is_splittable
+        leaves_whole = is_remade and is_splittable and self._leaves_whole(content, row)
         self._drop_content(row, keeps_mesh=not is_remade)
         self.contents[row] = content
         self.set_has_content(row, content.drawable is not None or content.box is not None)
         if is_remade:
             self.animator.set_deformed(row, content.rest_box)
-            splits = content.is_splittable and not leaves_whole
-            self.set_parts(row, self._parts(content, self.worlds_of(row)) if splits else content.levels)
-            if content.is_splittable:
+            splits = is_splittable and not leaves_whole
+            self.set_parts(row, self._parts(content, self.worlds_of(row)) if splits else levels)
+            if is_splittable:
                 self._churn.note_added(row, leaves_whole)
         self.paint(row)
         if is_remade or content.box is not old.box or content.padding != old.padding:
