@@ -50,7 +50,7 @@ class _Builder:
             raise ValueError(f"it has {len(self._sources):,} nodes, and the limit is {MOST_NODES:,}")
         self._values = joined_trs([_column(self._sources, key, rest) for key, rest in AT_REST.items()])
         self._locals = _local_matrices(self._sources, self._values)
-        self._unplaceable = set((~np.isfinite(self._locals).all(axis=(1, 2))).nonzero()[0].tolist())
+        self._unplaceable = set(np.flatnonzero(~np.isfinite(self._locals).all(axis=(1, 2))).tolist())
         self._parents: dict[int, int] = {}
         self._children: dict[int, list[int]] = {}
         self._nodes: dict[int, Node] = {}
