@@ -16,7 +16,8 @@ SWITCHES = {
 }  # fmt: skip
 _BLENDING = (0x80C8, 0x80C9, 0x80CA, 0x80CB, 0x8009, 0x883D)
 _ranges = ((0x0B00, 0x0E00), (0x2A00, 0x3008), (0x8000, 0x9400))
-_TIMESTAMP, _FREE_MEMORY = 0x8E28, (0x87FB, 0x87FC, 0x87FD, 0x9049, 0x904A, 0x904B)
+_TIMESTAMP = 0x8E28
+_MEMORY_COUNTERS = (*range(0x87FB, 0x87FE), *range(0x9047, 0x904C))  # all of ATI_meminfo and NVX_gpu_memory_info
 _LISTS = (0x86A3, 0x87FF, 0x8DF8)  # of any length
 _known_names = {}
 
@@ -29,7 +30,7 @@ def snapshot(driver):
     if driver not in _known_names:
         _known_names[driver] = []
         for name in (name for limits in _ranges for name in range(*limits)):
-            if name not in (_TIMESTAMP, *_FREE_MEMORY, *_LISTS):
+            if name not in (_TIMESTAMP, *_MEMORY_COUNTERS, *_LISTS):
                 get(name, out)
                 if driver.ctx.error == "GL_NO_ERROR":
                     _known_names[driver].append(name)

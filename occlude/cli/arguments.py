@@ -11,13 +11,15 @@ from ..formats.units import UP_AXES
 from ..levels import BUILT_IN
 from ..options import ENGINES
 from . import commands, profile_command, values
+from .outputs import print_in_utf8
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
         with warnings.catch_warnings():
-            if options.command is not commands.run:  # a game's warnings are its own
+            if options.command is not commands.run:  # a game's streams and warnings are its own
+                print_in_utf8()
                 warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
             return int(options.command(options))
     except BrokenPipeError:  # such as under `head`

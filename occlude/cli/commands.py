@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import ContextError
 from ..renderer import Renderer
 from .level import level_of
-from .outputs import check_picture_name, checked_outputs, progress_bar
+from .outputs import check_picture_name, checked_outputs, print_in_utf8, progress_bar
 
 
 def view(options: Namespace) -> int:
@@ -63,6 +63,7 @@ def run(options: Namespace) -> int:
     trial = Trial(options.check, options.frames)
     hooks.install(trial)
     status = run_script(game, options.arguments)
+    print_in_utf8()
     result = as_profile(trial, game.name)
     print(as_report(trial, result, has_failed=status not in (0, 130)))
     for kind, file in outputs.items():

@@ -1,9 +1,18 @@
-"""What commands write besides their text: files, checked beforehand, and a progress bar."""
+"""What commands write to: their streams, files that are checked beforehand, and a progress bar."""
 
+import io
+import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+
+def print_in_utf8() -> None:
+    """On Windows a pipe or a file would get the ANSI code page, which cannot hold most names."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def checked_outputs(options: Namespace, kinds: Iterable[str], inputs: list[str | None]) -> dict[str, Path]:

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -59,6 +60,29 @@ def test_verify_fails_a_culler_that_loses_something(tmp_path, lost):
     assert (picture[:, 160:] == (255, 0, 255)).all(axis=2).any()
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["verify", "村.glb", "--size=32x18", "--frames=1"],
+        ["render", "村.glb", "--size=32x18", "-o", "村.png"],
+        ["profile", "村.glb", "--size=32x18", "--frames=2", "--json=j", "--csv=c", "--html=h", "--trace=t"],
+        ["info", "村.glb"],
+        ["run", "--json=村.json", "村.py"],
+    ],
+    ids=lambda arguments: arguments[0],
+)
+def test_any_name_can_be_piped_and_no_file_takes_the_code_page(tmp_path, arguments):
+    file = Gltf()
+    file.add("nodes", mesh=file.mesh(), name="村")
+    file.save(tmp_path / "村.glb")
+    (tmp_path / "村.py").write_text("import sys; print(sys.stdout.encoding)", "utf-8")
+    strict = "-X", "warn_default_encoding", "-W", "always::EncodingWarning"
+    result = programs.run(*strict, "-m", "occlude", *arguments, cwd=tmp_path, PYTHONIOENCODING="cp1252")
+    assert "村" in result.stdout
+    assert "'encoding' argument" not in result.stderr
+    assert result.stdout.startswith("cp1252") == (arguments[0] == "run")  # a game's stream is left as it is
+
+
 def test_view_opens_a_window():
     assert not occlude("view", "rooms", "--frames", "3", window=True).stderr
 
@@ -68,11 +92,11 @@ def test_view_opens_a_window():
     [
         (["render", "absent.glb"], "absent.glb"),
         (["view", "absent.glb"], "absent.glb"),
-        (["profile", "--html", "absent/report.html"], "absent/report.html"),
+        (["profile", "--html", "absent/report.html"], str(Path("absent/report.html"))),
         (["profile", "--json", "a.json", "--trace", "a.json"], "named twice"),
         (["profile", "--path", "README.md"], "not valid JSON"),
         (["profile", "town"], "built-in scene (city, rooms)"),
-        (["render", "rooms", "--size", "8x8", "-o", "absent/frame.png"], "absent/frame.png"),
+        (["render", "rooms", "--size", "8x8", "-o", "absent/frame.png"], str(Path("absent/frame.png"))),
     ],
 )
 def test_errors_take_one_line(arguments, message):

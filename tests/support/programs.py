@@ -19,7 +19,16 @@ def run(*arguments, window=False, check=True, cwd=ROOT, **variables):
     if window and sys.platform == "linux":  # also on a desktop, where other windows would take the input
         command = ["xvfb-run", "-a", "-s", "-screen 0 1400x900x24", *command]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")])} | variables
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300, cwd=cwd, env=environment, check=False)
+    result = subprocess.run(
+        command,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=300,
+        cwd=cwd,
+        env=environment,
+        check=False,
+    )
     if result.returncode == CANNOT_RUN:
         pytest.skip(result.stdout.strip())
     assert not (check and result.returncode), result.stdout + result.stderr
