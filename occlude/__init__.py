@@ -8,10 +8,14 @@ from .errors import ContextError, CullingError, SceneFileError
 from .query_ring import QueryRing
 from .renderer import Renderer
 from .scene.graph import Scene
+from .scene.hits import Hit, Hits
 from .scene.instances import Instances
-from .scene.material import Light, Material, Shader, Texture
+from .scene.lighting import Fog, Light
+from .scene.material import Material
 from .scene.mesh import Mesh
 from .scene.nodes import Node
+from .scene.shader import Shader
+from .scene.texture import Texture
 from .stats import FrameStats
 
 if TYPE_CHECKING:
@@ -26,7 +30,10 @@ __all__ = [
     "ContextError",
     "CullingError",
     "DrawCall",
+    "Fog",
     "FrameStats",
+    "Hit",
+    "Hits",
     "Instances",
     "Light",
     "Material",

@@ -14,6 +14,7 @@ from .locking import locked
 from .material import color_bytes
 from .mesh import Mesh
 from .nodes import Node
+from .overlaps import overlapping_instances
 
 
 class Instances(Node):
@@ -50,7 +51,8 @@ class Instances(Node):
     @locked
     def move(self, indices: ArrayLike, transforms: ArrayLike) -> None:
         """Sets the transforms of some instances, given by number or by a mask."""
-        new = affine_stack(transforms, "transforms") if np.ndim(indices) else _one(transforms)
+        is_one = not isinstance(indices, Set) and np.ndim(indices) == 0
+        new = _one(transforms) if is_one else affine_stack(transforms, "transforms")
         chosen = self._checked(indices)
         if len(chosen) != len(new):
             raise ValueError(f"there are {len(chosen)} indices but {len(new)} transforms")
@@ -92,6 +94,10 @@ class Instances(Node):
         crowd.set_tints(places, _colors(colors, len(places)))
         self._table.paint(self._row, places)
         self._table.objects.bvh.touch(crowd.slots[places].ravel())
+
+    def overlapping(self, low: ArrayLike, high: ArrayLike) -> Integers:
+        """The numbers of the instances that touch the box, in world space."""
+        return overlapping_instances(self._table, self._row, low, high)
 
     @property
     @locked

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from .. import tuning
-from ..spatial.arrays import NOTHING, distinct, grown, joined_columns
+from ..spatial.arrays import NOTHING, distinct, grown, joined_columns, run_starts
 from ..spatial.matrices import IDENTITY
 from ..spatial.types import Box, Boxes, Floats, Integers, Mask, Matrices, Matrix, Slots
 from .crowd import Crowd
@@ -36,6 +36,8 @@ class TransformTree:
         self.children: defaultdict[int, dict[int, None]] = defaultdict(dict)
         self.crowds: dict[int, Crowd] = {}
         self.dirty: set[int] = set()
+        self.idle: set[int] = set()  # rows with no content at or below them. `world` and `shown` are stale for these
+        self._has_content = [False]
         self._added_instances: defaultdict[int, list[Integers]] = defaultdict(list)  # by row: places in its crowd
         self._moved_instances: defaultdict[int, list[Integers]] = defaultdict(list)  # likewise
         self._dropped_slots: list[Slots] = []
@@ -49,12 +51,15 @@ class TransformTree:
         else:
             row = len(self.depth)
             self.depth.append(0)
+            self._has_content.append(False)
             self._slots.append(NOTHING)
             if row == len(self.parent):
                 for name in ("local", "world", "parent", "visible", "shown", "box", "margin"):
                     setattr(self, name, grown(getattr(self, name), 2 * row))
         self.local[row] = local
         self.visible[row] = visible
+        self._has_content[row] = False
+        self.idle.add(row)
         self._link(row, parent)
         return row
 
@@ -64,19 +69,20 @@ class TransformTree:
             if ancestor == row:
                 raise ValueError("that parent is the node itself or lies below it, which would make a cycle")
             ancestor = self.parent[ancestor]
-        del self.children[self.parent[row]][row]
+        self._unlink(row)
         self._link(row, parent)
         for below in self.subtree([row]):
             self.depth[below] = self.depth[self.parent[below]] + 1
 
     def remove(self, row: int) -> list[int]:
         """Removes the row and all below it, and returns them."""
-        del self.children[self.parent[row]][row]
+        self._unlink(row)
         rows = list(self.subtree([row]))
         for below in rows:
             self._drop(self.slots_of(below))
             self._slots[below] = NOTHING
             self.dirty.discard(below)
+            self.idle.discard(below)
             for table in (self.children, self.crowds, self._added_instances, self._moved_instances):
                 table.pop(below, None)
         (self._free_after_frame if self._frames_in_progress else self._free).extend(rows)
@@ -104,6 +110,14 @@ class TransformTree:
     def set_local(self, row: int, local: Matrix) -> None:
         self.local[row] = local
         self.dirty.add(row)
+
+    def set_locals(self, rows: Integers, locals_: Matrices) -> None:
+        self.local[rows] = locals_
+        self.dirty |= set(rows.tolist()) - self.idle
+
+    def set_has_content(self, row: int, has_content: bool) -> None:
+        self._has_content[row] = has_content
+        (self._wake if has_content else self._let_idle)(row)
 
     def set_visible(self, row: int, visible: bool) -> None:
         if visible != self.visible[row]:
@@ -189,10 +203,11 @@ class TransformTree:
         self._free += self._free_after_frame
         self._free_after_frame.clear()
         self._free_dropped()
+        self._before_placing()
         if self.dirty:
-            rows = list(self.subtree(self.dirty))
+            rows = self._rows_to_update()
             self._propagate(rows)
-            self._place([row for row in rows if row not in self.crowds])
+            self._place([row for row in rows if len(self._slots[row])])
             for row in self.crowds.keys() & rows:
                 self._added_instances[row] = [self.crowds[row].places]
                 self._moved_instances.pop(row, None)
@@ -237,13 +252,49 @@ class TransformTree:
         self.depth[row] = self.depth[parent] + 1
         self.children[parent][row] = None
         self.dirty.add(row)
+        if row not in self.idle:
+            self._wake(parent)
+
+    def _unlink(self, row: int) -> None:
+        parent = self.parent.item(row)
+        del self.children[parent][row]
+        if row not in self.idle:
+            self._let_idle(parent)
+
+    def _wake(self, row: int) -> None:
+        while row in self.idle:
+            self.idle.remove(row)
+            self.dirty.add(row)
+            self._idleness_changed(row)
+            row = self.parent.item(row)
+
+    def _let_idle(self, row: int) -> None:
+        while row and row not in self.idle:
+            if self._has_content[row] or any(child not in self.idle for child in self.children.get(row, ())):
+                return
+            self.idle.add(row)
+            self._idleness_changed(row)
+            row = self.parent.item(row)
+
+    def _idleness_changed(self, row: int) -> None:
+        """For a subclass."""
+
+    def _before_placing(self) -> None:
+        """For a subclass, which may still edit rows."""
+
+    def _rows_to_update(self) -> list[int]:
+        """The dirty ones and all below them, but for those that are idle."""
+        found = level = self.dirty - self.idle
+        while level:
+            below = {child for row in level if row in self.children for child in self.children[row]}
+            level = below - self.idle - found
+            found |= level
+        return sorted(found)
 
     def _propagate(self, rows: list[int]) -> None:
-        by_depth = defaultdict(list)
-        for row in rows:
-            by_depth[self.depth[row]].append(row)
-        for depth in sorted(by_depth):
-            level = np.array(by_depth[depth])
+        depths = np.array([self.depth[row] for row in rows], np.intp)
+        order = depths.argsort()
+        for level in np.split(np.array(rows, np.intp)[order], run_starts(depths[order])[1:]):
             parents = self.parent[level]
             self.world[level] = self.local[level] @ self.world[parents]
             self.shown[level] = self.visible[level] & self.shown[parents]
