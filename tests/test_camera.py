@@ -54,7 +54,7 @@ def test_a_tour_goes_through_the_doorway_at_eye_height():
         scene.add(box(size), transform=place(centre))
     x, y, z = tour(scene).poses[:, :3].T
     assert x.min() < -10 < 10 < x.max()
-    assert np.allclose(y, 1.7, atol=0.5)
+    assert np.allclose(y, 1.7)
     assert 5 < z[np.abs(x).argmin()] < 7
 
 

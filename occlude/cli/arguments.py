@@ -1,7 +1,6 @@
 """The `occlude` command's arguments, and its reporting of errors."""
 
 import argparse
-import sys
 import warnings
 from collections.abc import Callable, Sequence
 
@@ -11,7 +10,7 @@ from ..formats.units import UP_AXES
 from ..levels import BUILT_IN
 from ..options import ENGINES
 from . import commands, profile_command, values
-from .outputs import print_in_utf8
+from .outputs import print_in_utf8, tell
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -20,19 +19,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             if options.command is not commands.run:  # a game's streams and warnings are its own
                 print_in_utf8()
-                warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
+                warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
             return int(options.command(options))
     except BrokenPipeError:  # such as under `head`
         return 1
     except (ValueError, OSError, ContextError) as error:
-        _tell(str(error))
+        tell(str(error))
         return 1
     except KeyboardInterrupt:
         return 130
-
-
-def _tell(message: str) -> None:
-    print("occlude:", " ".join(message.splitlines()), file=sys.stderr)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -50,7 +45,9 @@ def _parser() -> argparse.ArgumentParser:
     profile = command(profile_command.profile, "time the engines along a camera path")
     verify = command(commands.verify, "check that culled frames equal unculled ones on this driver")
     _add_run_options(command(commands.run, "run an unchanged pyglet game, and say what it gains from culling"))
-    info = command(commands.info, "try out the driver, and show what it supports")
+    info = command(commands.info, "describe a scene, or try out the driver and show what it supports")
+    info.add_argument("scene", nargs="?", metavar="SCENE", help="without one, it is about the driver")
+    info.set_defaults(path=None)
     for each in (view, render, profile, verify):
         scenes = f"a scene file, or a built-in scene: {', '.join(BUILT_IN)} (default: city)"
         each.add_argument("scene", nargs="?", default="city", metavar="SCENE", help=scenes)

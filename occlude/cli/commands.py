@@ -1,6 +1,7 @@
 """What each subcommand does. Each imports what it alone needs, and returns the exit status."""
 
 from argparse import Namespace
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -94,11 +95,20 @@ def verify(options: Namespace) -> int:
     return 1
 
 
-def info(_: Namespace) -> int:
-    from ..profiling.driver_report import SIZE, DriverReport
-    from ..profiling.offscreen import Offscreen
+def info(options: Namespace) -> int:
+    lines: Mapping[str, object]
+    if options.scene is not None:
+        from ..levels.description import describe
 
-    with Offscreen(SIZE) as screen:
-        for name, value in DriverReport(screen).lines().items():
-            print(f"{name + ':':<22}{value}")
+        lines = describe(level_of(options))
+    elif options.scale or options.up:
+        raise ValueError("--scale and --up are about a scene: name one")
+    else:
+        from ..profiling.driver_report import SIZE, DriverReport
+        from ..profiling.offscreen import Offscreen
+
+        with Offscreen(SIZE) as screen:
+            lines = DriverReport(screen).lines()
+    for name, value in lines.items():
+        print(f"{name + ':':<22}{value}")
     return 0

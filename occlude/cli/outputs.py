@@ -15,6 +15,10 @@ def print_in_utf8() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
+def tell(message: str) -> None:
+    print("occlude:", " ".join(message.splitlines()), file=sys.stderr)
+
+
 def checked_outputs(options: Namespace, kinds: Iterable[str], inputs: list[str | None]) -> dict[str, Path]:
     """The files to write, checked now and not after minutes of measuring. A game may change the working folder."""
     taken = [Path(file).resolve() for file in inputs if file]

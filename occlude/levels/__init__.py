@@ -10,7 +10,8 @@ from ..formats.paths import load_path
 from .city import city
 from .level import Level
 from .rooms import rooms
-from .tour import tour
+from .tour import plan_tour, tour
+from .units import METRES
 
 BUILT_IN = {"city": city, "rooms": rooms}
 
@@ -39,4 +40,7 @@ def open_level(
         raise SceneFileError(f"{name}: neither a file nor a built-in scene ({', '.join(BUILT_IN)})")
     # The hierarchy and the tour take the rest of the time.
     scene = load(name, lambda share: progress(0.7 * share), scale=1.0 if scale is None else scale, up=up or "y")
-    return Level(Path(name).name, scene, recorded or tour(scene), arguments)
+    if recorded:
+        return Level(Path(name).name, scene, recorded, arguments)
+    planned = plan_tour(scene, METRES if scale else None, is_upright=bool(up))
+    return Level(Path(name).name, scene, planned.path, arguments, planned)

@@ -1,121 +1,106 @@
-"""A camera path for a scene that comes without one. Units are taken as metres, as in glTF."""
+"""A camera path for a scene that comes without one: a walk through a level, or an orbit round anything else."""
 
-import heapq
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..camera import CameraPath
+from ..camera import Camera, CameraPath
 from ..scene.graph import Scene
-from ..scene.objects import ObjectTable
-from ..spatial.bvh import TRIANGLES
-from ..spatial.types import Mask, Points, Vector
-from .voxels import solid_cells, world_triangles
+from ..spatial.types import Vector
+from .floors import HEAD_HEIGHT
+from .survey import Survey, looks_z_up, survey
+from .triangles import sampled_faces
+from .units import METRES, Units, likely_units
+from .walk import walk
 
-CELL, SEARCHED = 0.5, 64.0  # the grid in which a walk is sought
-HEADROOM, EYE_HEIGHT, SPEED = 4, 1.7, 3.0
-SMALLEST_LEVEL, SHORTEST_WALK = 15.0, 10.0
+# In metres and seconds.
+SPEED, NEAR, LEAST_FAR = 3.0, 0.1, 100.0
+SHORTEST_INDOORS, SHORTEST_OUTDOORS = 2.0, 10.0  # walks
+SMALLEST_OUTDOORS = 15.0
+OPEN_VIEW = 5.0  # how far the camera should see as it starts
 
-Cell = tuple[int, ...]
+SHORTEST_INSIDE_OUT = 5  # in ceiling heights. A shorter walk behind the faces is one inside a solid.
+FIRST_VIEW, LAST_VIEW = 0.8, 0.4  # of the best view in their half of the walk
+SWAY = 20  # degrees to each side
+GLANCES = (-15, 0, 15)  # degrees from straight ahead, in which the first view must be open
+
+
+@dataclass(frozen=True)
+class Tour:
+    """A camera path, and what was assumed in making it."""
+
+    path: CameraPath
+    survey: Survey | None = None  # None for an orbit
+    units: Units | None = None  # likewise
+    given_units: bool = False  # or else they were worked out
+    looks_z_up: bool = False
+
+    @property
+    def note(self) -> str:
+        """What was assumed, to follow the level's name. It is empty if nothing was."""
+        if self.looks_z_up:
+            return "looks Z-up, so the camera circles it: --up z stands it upright, and --up y walks it as it is"
+        if not (self.survey and self.units):
+            return "has no floors among walls to walk on, so the camera circles it; --path takes a path of your own"
+        if self.given_units:
+            return ""
+        height = np.format_float_positional(self.survey.height, 3, fractional=False, trim="-")
+        measured = f"its {'ceilings' if self.survey.indoors else 'walls'} are {height} units high"
+        option = "--scale sets other units" if self.units == METRES else f"--scale {self.units.metres:g} converts it"
+        return f"is taken to be in {self.units.name}, since {measured}; {option}"
 
 
 def tour(scene: Scene) -> CameraPath:
     """Walks through a level, between its walls and over its floors. Circles anything else."""
+    return plan_tour(scene).path
+
+
+def plan_tour(scene: Scene, units: Units | None = None, is_upright: bool = False) -> Tour:
+    """Without `units`, it works them out. Unless it `is_upright`, a level that seems to lie on its side is circled."""
     low, high = scene.bounds
     radius = float(np.linalg.norm(high - low)) / 2 or 1.0
-    objects = scene.updated_objects()
-    if min((high - low)[::2]) >= SMALLEST_LEVEL and len(detail := _detail(objects)) and _has_floors(detail):
-        centre = np.median(detail[:, 0], axis=0)
-        corner = np.maximum(centre - SEARCHED / 2, low - CELL * 0.9)
-        size = np.minimum(high + np.array([CELL, (HEADROOM + 1) * CELL, CELL]) - corner, SEARCHED)
-        walk = _walk(solid_cells(objects, corner, tuple(int(side / CELL) for side in size), CELL))
-        if len(walk) * CELL >= SHORTEST_WALK:
-            points = corner + (_smoothed(walk) + np.array([0.5, 0.9, 0.5])) * CELL + [0, EYE_HEIGHT, 0]
-            return CameraPath.through(points, SPEED, sway=20, far=max(4 * radius, 100.0))
-    return _orbit((low + high) / 2, radius)
+    faces = sampled_faces(scene.updated_objects())
+    is_on_its_side = not is_upright and looks_z_up(scene, faces)
+    if not is_on_its_side and (found := survey(scene, faces)):
+        for each in [units] if units else _guesses(found):
+            # What is too low to stand under is the underside of a prop, and no ceiling.
+            place = replace(found, indoors=found.indoors and found.height * each.metres >= HEAD_HEIGHT)
+            if path := _walk_through(scene, place, 1 / each.metres, radius):
+                return Tour(path, place, each, given_units=bool(units))
+    return Tour(_orbit((low + high) / 2, radius), given_units=bool(units), looks_z_up=is_on_its_side)
 
 
-def _detail(objects: ObjectTable) -> Points:
-    """A sample of the triangles. They are dense where the level is, however far its ground reaches."""
-    slots = np.sort(objects.bvh.leaves(objects.bvh.roots))  # the walk must not depend on the hierarchy
-    running = objects.bvh.load[slots, TRIANGLES].cumsum()
-    chosen = slots[running.searchsorted(np.linspace(0, running[-1], 500))]
-    each = 6000 // len(chosen := chosen[:: 1 if len(slots) > 50 else 10])
-    return np.concatenate([np.zeros((0, 3, 3)), *world_triangles(objects, chosen, each)])
+def _guesses(found: Survey) -> list[Units]:
+    return [units for units in likely_units(found) if found.is_plainly_a_level or units == METRES]
 
 
-def _has_floors(triangles: Points) -> bool:
-    """A creature modelled in centimetres is as large as a level, but has next to nothing level."""
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    areas = np.linalg.norm(normals, axis=1)
-    return bool(areas[np.abs(normals[:, 1]) > 0.995 * areas].sum() > 0.08 * areas.sum())
+def _walk_through(scene: Scene, found: Survey, metre: float, radius: float) -> CameraPath | None:
+    if not found.is_roomy or not (found.indoors or found.width >= SMALLEST_OUTDOORS * metre):
+        return None
+    eyes = walk(scene, found, metre)
+    shortest = (SHORTEST_INDOORS if found.indoors else SHORTEST_OUTDOORS) * metre
+    if found.is_inside_out:
+        shortest = SHORTEST_INSIDE_OUT * found.height
+    if np.linalg.norm(np.diff(eyes, axis=0), axis=1).sum() < shortest:
+        return None
+    lens = {"near": NEAR * metre, "far": max(4 * radius, LEAST_FAR * metre)}
+    paths = (CameraPath.through(way, SPEED * metre, sway=SWAY, **lens) for way in (eyes, eyes[::-1]))
+    return max((_between_open_views(scene, path, OPEN_VIEW * metre) for path in paths), key=lambda path: path.duration)
 
 
-def _walk(solid: Mask) -> Points:
-    """The floor cells along a long route through the largest region that lies among walls."""
-    above = np.zeros_like(solid)
-    at_eye_level = np.zeros_like(solid)
-    for height in range(1, HEADROOM + 1):
-        above[:, :-height] |= solid[:, height:]
-        if height > 1:
-            at_eye_level[:, :-height] |= solid[:, height:]
-    floor = solid & ~above
-    beside_wall = _spread(at_eye_level | ~_spread(floor, (1,)), (0, 2))
-    among_walls = at_eye_level
-    for _ in range(8):
-        among_walls = _spread(among_walls, (0, 2))
-    effort: dict[Cell, int] = dict(
-        zip(map(tuple, np.argwhere(floor).tolist()), 1 + 4 * beside_wall[floor], strict=True)
-    )
-    of_interest = set(map(tuple, np.argwhere(floor & among_walls & ~beside_wall).tolist()))
-
-    best: list[Cell] = []
-    unexplored = set(of_interest)
-    while len(unexplored) > len(best):
-        region = [cell for cell in _routes(effort, min(unexplored)) if cell in unexplored]
-        unexplored.difference_update(region)
-        best = max(best, region, key=len)
-    if not best:
-        return np.zeros((0, 3))
-    came_from = _routes(effort, best[-1])
-    route = [next(cell for cell in reversed(came_from) if cell in of_interest)]
-    while route[-1] != best[-1]:
-        route.append(came_from[route[-1]])
-    return np.array(route, float)
-
-
-def _spread(mask: Mask, axes: tuple[int, ...]) -> Mask:
-    """Grows the mask by one cell along each of the axes."""
-    for axis in axes:
-        source = mask.swapaxes(0, axis)
-        mask = mask.copy()
-        mask.swapaxes(0, axis)[1:] |= source[:-1]
-        mask.swapaxes(0, axis)[:-1] |= source[1:]
-    return mask
-
-
-def _routes(effort: dict[Cell, int], start: Cell) -> dict[Cell, Cell]:
-    """The step before each reachable cell on its easiest route, in order of rising effort."""
-    came_from: dict[Cell, Cell] = {}
-    queue = [(0, start, start)]
-    queued = {start}
-    while queue:
-        spent, cell, before = heapq.heappop(queue)
-        came_from[cell] = before
-        x, y, z = cell
-        for next_x, next_z in ((x + 1, z), (x - 1, z), (x, z + 1), (x, z - 1)):
-            for step in ((next_x, y, next_z), (next_x, y + 1, next_z), (next_x, y - 1, next_z)):
-                if step in effort and step not in queued:
-                    queued.add(step)
-                    heapq.heappush(queue, (spent + effort[step], step, cell))
-    return came_from
-
-
-def _smoothed(route: Points) -> Points:
-    padded = np.pad(route, ((1, 1), (0, 0)), mode="edge")
-    return (padded[:-2] + route + padded[2:]) / 3
+def _between_open_views(scene: Scene, path: CameraPath, enough: float) -> CameraPath:
+    """Drops the first and last poses while they face a wall. In a cramped level, less than `enough` has to do."""
+    directions = [Camera(yaw=yaw + glance).forward for yaw in path.poses[:, 3] for glance in GLANCES]
+    distances = scene.raycast_many(path.poses[:, :3].repeat(len(GLANCES), axis=0), directions, enough).distance
+    views = np.minimum(distances, enough).reshape(-1, len(GLANCES)).min(axis=1)
+    early, late = np.array_split(views, 2)
+    first = (early >= FIRST_VIEW * early.max()).argmax()
+    kept = slice(first, len(views) - (late[::-1] >= LAST_VIEW * late.max()).argmax())
+    return replace(path, times=path.times[kept] - path.times[first], poses=path.poses[kept])
 
 
 def _orbit(centre: Vector, radius: float) -> CameraPath:
+    """It stays outside the sphere round the scene's bounds."""
     yaw = np.radians(np.linspace(20, 380, 181))
     pitch = np.full(181, np.radians(-20))
     back = np.c_[np.sin(yaw) * np.cos(pitch), -np.sin(pitch), np.cos(yaw) * np.cos(pitch)]

@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 from ..camera import Camera
 from ..inspector import Inspector
 from ..levels import Level
-from ..levels.voxels import world_triangles
+from ..levels.triangles import world_triangles
 from ..spatial import boxes
 from ..spatial.types import Floats, Points, Slots
 from .pictures import as_jpeg

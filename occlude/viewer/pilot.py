@@ -15,8 +15,9 @@ class Pilot:
 
     def __init__(self, level: Level, start: tuple[float, ...] | None = None) -> None:
         self._level = level
-        self._start = start
         self.camera = level.path.camera()
+        if start:
+            *self.camera.position, self.camera.yaw, self.camera.pitch = start
         low, high = level.scene.bounds
         to_centre = (low + high) / 2 - self.camera.position
         speed = 1.5 * level.path.speed or float(np.linalg.norm(high - low)) / 10 or 1.0
@@ -32,7 +33,7 @@ class Pilot:
         self._viewpoints_used = 0
         self._pose_taken: tuple[float, ...] = ()
         self._keys: list[tuple[float, ...]] = []
-        self.go_home()
+        self._home = self._pose
 
     @property
     def recording(self) -> bool:
@@ -63,9 +64,7 @@ class Pilot:
 
     def go_home(self) -> None:
         self.viewpoint = self.playing = None
-        self._follow_path(0)
-        if self._start:
-            *self.camera.position, self.camera.yaw, self.camera.pitch = self._start
+        *self.camera.position, self.camera.yaw, self.camera.pitch = self._home
 
     def toggle_playing(self) -> None:
         self.viewpoint = None

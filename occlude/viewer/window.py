@@ -191,7 +191,7 @@ class Viewer(SceneWindow):
         self.camera = pilot.camera
         self._selection_text = ""
         self.set_caption(f"occlude: {level.name}")
-        self._overlay.tell("\n".join([*filter(None, [saved]), *warnings[:5], "H: help"]))
+        self._overlay.tell("\n".join([*filter(None, [saved]), *level.notes, *warnings[:5], "H: help"]))
         for warning in warnings:
             print(f"occlude: warning: {warning}", file=sys.stderr)
         self._last_frame = perf_counter()
