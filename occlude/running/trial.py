@@ -49,7 +49,7 @@ class Trial:
         self._is_drawing = False
 
     def note_batch(self, batch: Any, place: str, is_replaced: bool) -> None:
-        self._made[id(batch)] = Findings(f"the batch of {place}", place * is_replaced)
+        self._made[id(batch)] = Findings(f"the batch of {place}", place if is_replaced else "")
         weakref.finalize(batch, self._made.pop, id(batch), None)
 
     def draw_batch(
@@ -62,15 +62,16 @@ class Trial:
             drawer, key, partial(draw, drawer, view, projection, key), partial(BatchSource.unculled, drawer)
         )
 
-    def draw_renderer(self, renderer: Renderer, draw: Callable[..., FrameStats], *matrices: Any) -> FrameStats:
+    def draw_renderer(
+        self, renderer: Renderer, draw: Callable[..., FrameStats], *matrices: Any, **options: Any
+    ) -> FrameStats:
         if renderer.engine not in OCCLUSION_ENGINES:
-            return draw(renderer, *matrices)
+            return draw(renderer, *matrices, **options)
         source = self._sources.get(renderer)
         if not isinstance(source, RendererSource):
             source = self._sources[renderer] = RendererSource(Findings("a Renderer"))
-        return self._draw(
-            renderer, None, partial(draw, renderer, *matrices), partial(source.unculled, renderer, *matrices)
-        )
+        culled = partial(draw, renderer, *matrices, **options)
+        return self._draw(renderer, None, culled, partial(source.unculled, renderer, *matrices, **options))
 
     def _draw(self, owner: Any, key: Hashable, culled: Draw, unculled: Draw) -> FrameStats:
         if self._is_drawing:  # from inside a callable, whose time it is part of
@@ -121,8 +122,9 @@ class Trial:
         finish(context)
         started = perf_counter()
         stats = culled() if stretches.is_culled else unculled()
+        returned = perf_counter()
         finish(context)
-        stretches.add_draw(stats, (perf_counter() - started) * 1e3)
+        stretches.add_draw(stats, (returned - started) * 1e3, (perf_counter() - returned) * 1e3)
         self.baselines.add(source.baseline)
         self.driver = context.can.driver
         if stretches.is_culled:
