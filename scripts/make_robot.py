@@ -34,6 +34,7 @@ def parts() -> list[tuple[Mesh, np.ndarray, tuple, str, str]]:
         (torso, place(scale=(1, 1, 0.75)), STEEL, "chest", "chest"),
         (sphere(0.07, 10), place((0, 1.38, -0.19)), BRASS, "chest", "chest"),
         (box((0.32, 0.26, 0.28)), place((0, 1.73, 0)), STEEL, "head", "head"),
+        (cylinder(0.07, 0.12, 10), place((0, 1.57, 0)), DARK, "head", "head"),
         (box((0.26, 0.1, 0.02)), place((0, 1.75, -0.14)), DARK, "head", "head"),
         (cylinder(0.012, 0.16, 6), place((0, 1.93, 0)), DARK, "head", "head"),
         (sphere(0.035, 8), place((0, 2.02, 0)), EYE, "head", "head"),

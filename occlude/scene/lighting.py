@@ -15,14 +15,14 @@ from .material import color_bytes
 class Light:
     """A sun in `direction` (towards the sun, in world space) and the share of light from the sky, each with a colour.
 
-    Lit surfaces lose up to the share `dimming` of their light with distance, which shows depth.
+    `dimming` is how much darker the farthest lit surfaces are than the nearest, which shows depth.
     """
 
     direction: tuple[float, float, float] = (0.35, 0.7, 0.62)
     ambient: float = 0.72
     color: tuple[float, float, float] = (1.0, 1.0, 1.0)
     ambient_color: tuple[float, float, float] = (1.0, 1.0, 1.0)
-    dimming: float = 0.3
+    dimming: float = 0.25
 
     def __post_init__(self) -> None:
         direction = numbers(self.direction, "direction")

@@ -14,6 +14,7 @@ from ..scene.material import SKY
 from ..spatial.arrays import NOTHING
 from ..spatial.types import Matrix
 from ..stats import FrameStats
+from .picking import object_at
 
 Eye = tuple[Matrix, Matrix]  # a view and a projection
 INSET_SHARE, INSET_MARGIN = 0.36, 10
@@ -55,6 +56,7 @@ class Stage:
             self._follow_reach(culling[0])
             self._gizmos.show_frustum(*culling, self._reach)
         if self.boxes or self.frozen or self.selected:
+            self._gizmos.show_selection(self._inspector.boxes(np.array([self.selected]) if self.selected else NOTHING))
             gl.glClear(gl.GL_DEPTH_BUFFER_BIT)  # what is occluded has to show through
             self._gizmos.draw(*eye, states=self.boxes, frustum=bool(self.frozen))
         if self.inset:
@@ -62,15 +64,18 @@ class Stage:
         return stats
 
     def select_at(self, x: int, y: int, eye: Eye, size: tuple[int, int]) -> None:
-        """Picks from all objects, so that a frozen view's culled ones can be picked too."""
-        to_pixel = np.diag([*size, 1.0, 1.0])
-        to_pixel[3, :2] = size[0] - 2 * x - 1, size[1] - 2 * y - 1
-        narrowed = eye[0], eye[1] @ to_pixel
-        for candidates in (self._inspector.kept(), self._inspector.all_objects()):
-            self.selected = int(self._inspector.owners(candidates, *narrowed, (1, 1))[0, 0])
-            if self.selected:
-                break
-        self._gizmos.show_selection(self._inspector.boxes(np.array([self.selected]) if self.selected else NOTHING))
+        self.selected = object_at(self._scene, self._inspector, x, y, eye, size)
+
+    def next_clip(self) -> str:
+        """Plays the scene's clips one after another, and then none. Returns what to tell the user."""
+        names = list(self._scene.clips)
+        playback = self._scene.playback
+        number = names.index(playback.name) + 1 if playback else 0
+        self._scene.stop()
+        if number == len(names):
+            return "No clip is playing" if names else "This scene has no clips"
+        self._scene.play(number)
+        return f"Clip {number + 1} of {len(names)}: {names[number]}"
 
     def describe_selection(self) -> str:
         if not self.selected:

@@ -34,6 +34,7 @@ C, Home\tthe file's cameras, back to the start
 F\tfreeze the culling camera
 B, O, M\tboxes by state, overdraw, overhead map
 P, R\tplay the scene's path, record one
+N\tthe file's next clip
 F12\tscreenshot
 drop a file\topen it
 H, Esc\tthis help, quit"""
@@ -123,6 +124,7 @@ class Viewer(SceneWindow):
             return
         if self.stage and self.pilot:
             self.pilot.advance(min(dt, 0.25))
+            self.stage.renderer.scene.advance(min(dt, 0.25))
             self.stats = self.stage.draw(self.pilot.matrices(size[0] / size[1]), size)
             if self._wants_screenshot:
                 self._save_screenshot(size)
@@ -191,7 +193,8 @@ class Viewer(SceneWindow):
         self.camera = pilot.camera
         self._selection_text = ""
         self.set_caption(f"occlude: {level.name}")
-        self._overlay.tell("\n".join([*filter(None, [saved]), *level.notes, *warnings[:5], "H: help"]))
+        clip = stage.next_clip() if level.scene.clips else ""
+        self._overlay.tell("\n".join([*filter(None, [saved, clip]), *level.notes, *warnings[:5], "H: help"]))
         for warning in warnings:
             print(f"occlude: warning: {warning}", file=sys.stderr)
         self._last_frame = perf_counter()
@@ -235,6 +238,7 @@ class Viewer(SceneWindow):
             key.F: freeze,
             key.TAB: switch_controls,
             key.C: next_camera,
+            key.N: lambda: self._overlay.tell(stage.next_clip()),
             key.HOME: pilot.go_home,
             key.P: pilot.toggle_playing,
             key.R: record,

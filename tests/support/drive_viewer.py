@@ -10,6 +10,7 @@ from harness.gltf import Gltf
 from occlude.formats.paths import load_path
 from occlude.viewer import Viewer
 
+from .programs import ROOT
 from .puppet import snap, steered, xdotool
 
 
@@ -109,6 +110,15 @@ def drive(viewer):
     yield lambda: viewer._selection_text.startswith("<b>Ünï ❤: 2 triangles")
     snap("camera")
     yield press("Tab", lambda: not pilot.orbiting)
+    stage = viewer.stage
+    viewer.dispatch_event("on_file_drop", 0, 0, [str(ROOT / "assets" / "robot.glb")])
+    yield lambda: viewer.stage is not stage
+    robot = viewer.stage.renderer.scene
+    yield lambda: robot.playback.name == "Sleep" and robot.playback.time > 0
+    yield press("n", lambda: robot.playback.name == "Walk" and robot.playback.time > 0.2)
+    xdotool("click", 1)
+    yield lambda: viewer._selection_text.startswith("body")
+    snap("clip")
     xdotool("windowsize", viewer._window, 500, 300)
     yield lambda: viewer.width == 500
     xdotool("key", "Escape")

@@ -56,8 +56,8 @@ vec3 occlude_lit(vec3 color) {
     color *= occlude_light_on(occlude_surface_normal());
 #endif
 #if OCCLUDE_FLAT || OCCLUDE_SMOOTH
-    // It sets a wall off from a parallel one behind it. Half of it is reached at a depth of 10.
-    color *= 1.0 - occlude_dimming / (1.0 + 10.0 * gl_FragCoord.w);
+    // It sets a wall off from a parallel one behind it. Nothing changes at a depth of 10.
+    color *= 1.0 + occlude_dimming * (0.5 - 1.0 / (1.0 + 10.0 * gl_FragCoord.w));
 #endif
     return color;
 }

@@ -113,7 +113,8 @@ class Overlay:
         self._times[-1] = frame_ms
         self._recent.add(stats)
         if not self._pending and perf_counter() > self._refreshed + REFRESH:
-            self._refreshed = perf_counter()
+            if self._recent.settled:  # until then the counts are partial, and should not stay up
+                self._refreshed = perf_counter()
             lines = zip(self._values, self._lines(stats, ring_size), strict=True)
             self._pending = [(label, text) for label, text in lines if label.text != text]
         for _ in self._pending[: len(CAPTIONS) if frame_ms > SLOW_FRAME_MS else 1]:
