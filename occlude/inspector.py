@@ -145,10 +145,18 @@ class Inspector:
                 tests.release()
         return shows
 
-    def picture(self, slots: Slots, view: ArrayLike, projection: ArrayLike, size: tuple[int, int]) -> Bytes:
-        """Of just these objects, on grey: (height, width, 3), top row first."""
+    def picture(
+        self,
+        slots: Slots,
+        view: ArrayLike,
+        projection: ArrayLike,
+        size: tuple[int, int],
+        background: tuple[int, int, int],
+    ) -> Bytes:
+        """Of just these objects, on those bytes of colour: (height, width, 3), top row first."""
         target = self.bind_scratch(size)
-        target.clear(0.5, 0.54, 0.6, 1)
+        red, green, blue = np.divide(background, 255)
+        target.clear(red, green, blue)
         self.draw(slots, view, projection)
         self._ctx.finish()
         return np.frombuffer(target.read(), np.uint8).reshape(size[1], size[0], 3)[::-1]

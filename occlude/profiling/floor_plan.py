@@ -8,7 +8,7 @@ from ..inspector import Inspector
 from ..levels import Level
 from ..levels.triangles import world_triangles
 from ..spatial import boxes
-from ..spatial.types import Floats, Points, Slots
+from ..spatial.types import Bytes, Floats, Mask, Points, Slots
 from .pictures import as_jpeg
 from .profile import FloorPlan
 
@@ -21,6 +21,7 @@ LEAST_MARGIN = 100  # times the near plane's distance, which goes with the level
 SMALLEST_DRAWN, MOST_DRAWN_TRIANGLES = 1.0, 20_000_000
 SMALLEST_OUTLINED, MOST_OUTLINED_TRIANGLES = 4.0, 1_000_000
 FADE = 0.55  # towards white, so that the path stands out
+VOID = (128, 138, 153)
 WALL_COLOR = (50, 55, 65)
 
 
@@ -36,19 +37,26 @@ def floor_plan(level: Level, inspector: Inspector) -> FloorPlan:
     in_region = ((lows[:, ::2] <= corner + extent) & (highs[:, ::2] >= corner)).all(axis=1)
     is_inside = ((low <= route) & (route <= high)).all(axis=1).any()
     pixel = extent[0] / SIZE[0]
-    height = float(np.median(route[:, 1])) if is_inside else high[1] + pixel
-    below = in_region & (lows[:, 1] < height)
-
-    eye = Camera((centre[0], height, centre[1]), pitch=-90)
-    projection = np.diag([2 / extent[0], 2 / extent[1], -2 / (max(height - low[1], 0) + pixel), 1])
-    projection[3, 2] = -1
+    top = high[1] + pixel
+    height = float(np.median(route[:, 1])) if is_inside else top
     size = (SIZE[0] * OVERSAMPLING, SIZE[1] * OVERSAMPLING)
-    drawn = _largest(inspector, slots[below], SMALLEST_DRAWN * pixel, MOST_DRAWN_TRIANGLES)
-    pixels = inspector.picture(drawn, eye.view, projection, size)
+
+    def seen_from(eye_height: float, chosen: Mask) -> Bytes:
+        eye = Camera((centre[0], eye_height, centre[1]), pitch=-90)
+        projection = np.diag([2 / extent[0], 2 / extent[1], -2 / (max(eye_height - low[1], 0) + pixel), 1])
+        projection[3, 2] = -1
+        drawn = _largest(inspector, slots[chosen], SMALLEST_DRAWN * pixel, MOST_DRAWN_TRIANGLES)
+        return inspector.picture(drawn, eye.view, projection, size, VOID)
+
+    below = in_region & (lows[:, 1] < height)
+    above = in_region & (highs[:, 1] > height)
+    pixels = seen_from(height, below)
+    is_void = (pixels == VOID).all(axis=2, keepdims=True)
+    if is_void.any():  # a hill or an upper floor may have nothing under it
+        pixels = np.where(is_void, seen_from(top, above), pixels)
     image = Image.blend(Image.fromarray(pixels), Image.new("RGB", size, "white"), FADE)
 
-    crossing = below & (highs[:, 1] > height)
-    outlined = _largest(inspector, slots[crossing], SMALLEST_OUTLINED * pixel, MOST_OUTLINED_TRIANGLES)
+    outlined = _largest(inspector, slots[below & above], SMALLEST_OUTLINED * pixel, MOST_OUTLINED_TRIANGLES)
     pen = ImageDraw.Draw(image)
     lines = np.rint((_walls(level, outlined, height) - corner) / extent * size)
     for line in np.unique(lines.reshape(-1, 4), axis=0).tolist():

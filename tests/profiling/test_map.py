@@ -38,6 +38,16 @@ def test_a_room_shows_its_floor_and_walls_through_its_ceiling(driver):
     assert pixels[end[0], end[1] - 1 : end[1] + 2].max(axis=1).min() < 150
 
 
+def test_an_upper_floor_shows_where_nothing_is_under_it(driver):
+    scene = occlude.Scene()
+    scene.add(box((10, 1, 10)), transform=place((-5, -0.5, 0)))
+    scene.add(box((10, 1, 10)), transform=place((5, 9, 0)), material=occlude.Material(color=(1, 0, 0)))
+    plan, pixels = plan_of(driver, scene, (-5, 1.7, 0), (5, 1.7, 0))
+    _, across, down = plan.route[-1]
+    red, green, _ = pixels[round(down * plan.size[1]), round(across * plan.size[0])]
+    assert red > green + 50
+
+
 @pytest.mark.parametrize("eye", [(0, 0, 0), (0, 0, 30), (0, -30, 0)])
 @pytest.mark.parametrize("boxes", [0, 1])
 def test_a_camera_that_stands_still_is_on_the_map(driver, eye, boxes):
