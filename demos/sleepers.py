@@ -52,15 +52,15 @@ scene.light = occlude.Light((0.5, 0.75, 0.45), ambient=0.6, color=(1.5, 1.25, 0.
 scene.fog = occlude.Fog((0.86, 0.76, 0.68), 6, 55)
 level = scene.add(load("keep.glb"), layers=WALLS)
 robot = load("robot.glb")
-robot.find("body").draw_distance = scene.fog.end
 sleepers = []
 for node in level.children:
     if node.name == "grate":
         node.layers = GRATES  # shots pass through
     elif node.name == "sleeper":
-        sleepers.append(Sleeper(scene.add(robot, transform=node.transform, layers=ROBOTS)))
-        sleepers[-1].node.user = sleepers[-1]
-        sleepers[-1].node.play("Sleep", start=len(sleepers) * 0.7)
+        copy = scene.add(robot, position=node.position, layers=ROBOTS, draw_distance=scene.fog.end)
+        copy.user = Sleeper(copy)
+        copy.play("Sleep", start=len(sleepers) * 0.7)
+        sleepers.append(copy.user)
 
 barrel = cylinder(0.011, 0.26, 12), matrix44.create_from_x_rotation(np.pi / 2), (0.9, 0.62, 0.2)
 coils = [(sphere(0.024), place((0, 0, z), (1, 1, 0.35)), (0.4, 0.9, 1)) for z in (-0.1, -0.07, -0.04)]
@@ -118,7 +118,7 @@ def update(dt):
                 camera.position = START
     for node, position, (x, _, z) in chasing:  # edits between rays would each have to be applied at once
         node.transform = place(position, yaw=np.degrees(np.arctan2(-x, -z)))
-    spark.scale = spark.scale * 0.85
+    spark.scale *= 0.85
     spark.visible = spark.scale[0] > 0.1
 
 

@@ -85,6 +85,9 @@ def stages(vertex: str, fragment: str, variant: Variant) -> tuple[str, str]:
     if variant.stock:
         before_vertex += ["light.glsl", "surface.glsl", "surface.vert"]
         before_fragment += ["light.glsl", "surface.glsl", "surface.frag"]
+    if variant.host:
+        before_vertex += ["data.glsl"]
+        before_fragment += ["data.glsl"] if variant.stock else []
     vertex, fragment = without_comments(vertex), without_comments(fragment)
     if variant.paged:
         vertex, fragment = reading_pages(vertex), reading_pages(fragment)

@@ -57,6 +57,9 @@ class HostProgram(Program):
         source = shader.vertex + shader.fragment
         self._arrays = {name for name in self.uniforms if _is_declared_as_array(name, source)}
         unknown = sorted(name for name in self.attributes - _ATTRIBUTES if not name.startswith(("gl_", "occlude_")))
+        if "gl_Position" not in shader.vertex:
+            self.release()
+            raise ValueError("a material's shader never sets gl_Position: a fragment stage is given as fragment=...")
         if unknown:
             self.release()
             raise ValueError(

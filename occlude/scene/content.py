@@ -46,7 +46,10 @@ class Content:
     def __post_init__(self) -> None:
         drawable = self.drawable
         if not (drawable is None or isinstance(drawable, Mesh) or callable(drawable)):
-            raise TypeError(f"a node draws an occlude.Mesh or a callable, not {type(drawable).__name__}")
+            raise TypeError(
+                f"a node draws an occlude.Mesh or a callable, not {type(drawable).__name__}. "
+                "A model goes in with scene.add(occlude.load(file)), once for each copy"
+            )
         if not isinstance(self.material, Material):
             raise TypeError(f"material must be an occlude.Material, not {type(self.material).__name__}")
         if callable(drawable) and self.box is None and not self.never_cull:

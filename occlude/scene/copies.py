@@ -43,7 +43,11 @@ class Blueprints:
             ]
 
     def build(self, table: NodeTable, top: int, layers: int | None) -> None:
-        """Makes them once, below the row `top`, on these layers or else on their own. Hold the table's lock."""
+        """Makes them once, below the row `top`, on these layers. Hold the table's lock.
+
+        Without `layers`, those on the default layer take those of `top`, and the others keep their own.
+        """
+        of_top = table.contents[top].layers
         rows = {0: top}
         for each in self.nodes:
             rows[each.row] = row = table.add(rows[each.parent], each.local, each.visible)
@@ -54,8 +58,8 @@ class Blueprints:
                 table.data[row] = each.data
             if each.trs is not None:
                 table.trs[row] = each.trs
-            if each.content is not NO_CONTENT or layers is not None:
-                table.set_content(row, each.content if layers is None else replace(each.content, layers=layers))
+            is_kept = of_top == each.content.layers or (layers is None and each.content.layers != NO_CONTENT.layers)
+            table.set_content(row, each.content if is_kept else replace(each.content, layers=of_top))
         for model, (time, speed, loops) in self._models:
             model.rows = np.array([rows[row] if row else 0 for row in model.rows.tolist()])
             table.animator.add(model)

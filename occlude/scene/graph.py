@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..spatial import boxes
+from ..spatial import boxes, trs
 from ..spatial.bvh import OBJECTS, TRIANGLES
 from ..spatial.matrices import IDENTITY, affine, affine_stack
 from ..spatial.types import Matrices, Matrix, Vector
@@ -67,21 +67,36 @@ class Scene(Playable):
         data: ArrayLike | None = None,
         lods: Iterable[tuple[float, Mesh]] | None = None,
         draw_distance: float | None = None,
+        position: ArrayLike | None = None,
+        rotation: ArrayLike | None = None,
+        scale: ArrayLike | None = None,
+        user: object = None,
     ) -> Node:
         """Adds a mesh, or a callable that draws inside `bounds`.
 
         With neither, it adds a group or, given `bounds`, a volume whose visibility can be asked for.
         Another scene is copied under a new group.
         """
+        values = trs.from_parts(position, rotation, scale)
+        if values is not None:
+            if transform is not None:
+                raise TypeError("give either transform, or position, rotation and scale")
+            transform = trs.compose(values)
         if isinstance(drawable, Scene):
-            if any(each is not None for each in (material, bounds, data, lods, draw_distance)) or any(
-                (margin, transparent, never_cull, order)
-            ):
-                raise TypeError("a scene is added with transform, parent, name, visible and layers only")
-            return self._add_copy(drawable, transform, parent, name, visible, layers)
+            has_own_content = any(each is not None for each in (material, bounds, data, lods))
+            if has_own_content or any((margin, transparent, never_cull, order)):
+                raise TypeError(
+                    "a scene is added with transform or its parts, parent, name, user, visible, layers and "
+                    "draw_distance only: set the rest on its nodes"
+                )
+            blueprints = Blueprints(drawable.table)
+            for each in blueprints.nodes:
+                self._prepare(each.content, transform, parent, each.worlds)
+        else:
+            blueprints = None
         material = DEFAULT_MATERIAL if material is None else material
         content = Content(
-            drawable,
+            None if isinstance(drawable, Scene) else drawable,
             material,
             checked_box(bounds),
             margin,
@@ -96,9 +111,16 @@ class Scene(Playable):
         local = self._prepare(content, transform, parent, IDENTITY[None])
         with self._lock:
             node = self._new(Node, local, parent, name, visible)
+            node.user = user
+            if values is not None:
+                self.table.trs[node._row] = values
             if rows is not None:
                 self.table.data[node._row] = rows
             self.table.set_content(node._row, _on_layers(content, layers, parent))
+            if blueprints:
+                blueprints.build(self.table, node._row, layers)
+                if draw_distance is not None:
+                    node.draw_distance = draw_distance
         return node
 
     def add_many(
@@ -231,23 +253,6 @@ class Scene(Playable):
 
     def _top(self) -> tuple[NodeTable, int]:
         return self.table, 0
-
-    def _add_copy(
-        self,
-        other: "Scene",
-        transform: ArrayLike | None,
-        parent: Node | None,
-        name: str | None,
-        visible: bool,
-        layers: int | None,
-    ) -> Node:
-        blueprints = Blueprints(other.table)
-        for each in blueprints.nodes:
-            self._prepare(each.content, transform, parent, each.worlds)
-        with self._lock:
-            group = self.add(transform=transform, parent=parent, name=name, visible=visible, layers=layers)
-            blueprints.build(self.table, group._row, layers)
-        return group
 
     def _prepare(self, content: Content, transform: ArrayLike | None, parent: Node | None, copies: Matrices) -> Matrix:
         """Does the slow work before the lock is taken. Returns the checked transform."""

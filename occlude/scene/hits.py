@@ -27,3 +27,7 @@ class Hits:
     point: Points  # NaN for a miss
     normal: Points  # likewise
     distance: Floats  # infinite for a miss
+
+    def __bool__(self) -> bool:
+        """Whether any ray has hit."""
+        return bool(self.hit.any())

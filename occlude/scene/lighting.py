@@ -10,6 +10,8 @@ import numpy as np
 from ..spatial.arrays import numbers
 from .material import color_bytes
 
+BRIGHTEST = 16  # More is a colour in bytes.
+
 
 @dataclass(frozen=True)
 class Light:
@@ -34,8 +36,10 @@ class Light:
             raise ValueError(f"dimming must be from 0 to 1, not {self.dimming!r}")
         for name in ("color", "ambient_color"):
             color = numbers(getattr(self, name), name)
-            if color.shape != (3,) or color.min() < 0:
-                raise ValueError(f"a light's {name} must be three factors of 0 or more, not {getattr(self, name)!r}")
+            if color.shape != (3,) or color.min() < 0 or color.max() > BRIGHTEST:
+                raise ValueError(
+                    f"a light's {name} must be three factors from 0 to {BRIGHTEST}, where 1 is white, not {getattr(self, name)!r}"
+                )
 
     @cached_property
     def packed(self) -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..spatial import boxes, trs
-from ..spatial.arrays import checked_vector, frozen
+from ..spatial.arrays import as_value, checked_vector, frozen
 from ..spatial.matrices import affine, checked_translation
 from ..spatial.trs import checked_rotation, checked_scale
 from ..spatial.types import Floats, Matrix, Vector
@@ -56,7 +56,7 @@ class _Component:
         self._name = name
 
     def __get__(self, node: Node, _: type | None = None) -> Floats:
-        return self if node is None else frozen(node._trs()[self._columns])
+        return self if node is None else as_value(node._trs()[self._columns])
 
     def __set__(self, node: Node, value: ArrayLike) -> None:
         given = checked_rotation(value) if self._name == "rotation" else checked_scale(value)
@@ -77,7 +77,6 @@ class Node(Playable):
     transparent: _Option[bool] = _Option()
     never_cull: _Option[bool] = _Option()
     order: _Option[int] = _Option()
-    draw_distance: _Option[float | None] = _Option()
     rotation = _Component(trs.ROTATION)
     scale = _Component(trs.SCALE)
 
@@ -124,7 +123,7 @@ class Node(Playable):
     @locked
     def position(self) -> Vector:
         """The translation of `transform`. With `rotation` and `scale`, it makes that up."""
-        return frozen(self._table.local_of(self._row)[3, :3].copy())
+        return as_value(self._table.local_of(self._row)[3, :3].copy())
 
     @position.setter
     @locked
@@ -228,6 +227,18 @@ class Node(Playable):
     @lods.setter
     def lods(self, lods: Iterable[tuple[float, Mesh]] | None) -> None:
         self._change(lods=checked_lods(lods))
+
+    @property
+    def draw_distance(self) -> float | None:
+        """From this distance on it is not drawn. Setting that of a group sets all below it too."""
+        return self._content.draw_distance
+
+    @draw_distance.setter
+    @locked
+    def draw_distance(self, distance: float | None) -> None:
+        is_group = self._content.drawable is None and self._content.box is None
+        for row in self._table.subtree([self._row]) if is_group else [self._row]:
+            self._table.nodes[row]._change(draw_distance=distance)
 
     @property
     @locked

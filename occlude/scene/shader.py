@@ -18,7 +18,11 @@ _MAY_MOVE_VERTICES = re.compile(
     re.VERBOSE,
 )
 _NEEDS_WHOLE_MESH = re.compile(r"\b(?:gl_FragDepth|gl_PrimitiveID)\b")
-_STOCK_SHADING = re.compile(r"\bocclude_(?:shade|surface|surface_normal|lit|fogged|masked|offset|light_on|pass_on)\b")
+_STOCK_SHADING = re.compile(
+    r"\bocclude_(?:shade|surface|surface_normal|lit|fogged|masked|offset|uv|light_on|pass_on)\b"
+)
+_DATA = re.compile(r"\bocclude_data\b")
+_INPUT = re.compile(r"(?:^|;)\s*(?:\w+\s+)?in\s+\w+\s+(\w+)\s*[;,]", re.MULTILINE)
 _TEXTURE = re.compile(r"\bocclude_texture\b")
 _TEXTURE_DECLARATION = re.compile(r"\buniform\s+sampler2D\s[\w\s,]*\bocclude_texture\b")
 _TEXTURE_LOOKUP = re.compile(r"\b(texture(?:Lod|Grad|Size)?|texelFetch)(\s*\(\s*)occlude_texture(\s*),")
@@ -46,6 +50,11 @@ class Shader:
         self.vertex = _STOCK_VERTEX if vertex is None else vertex
         self.fragment = _STOCK_FRAGMENT if fragment is None else fragment
         self.uniforms = dict(uniforms or {})
+        if vertex is None and (found := _INPUT.search(without_comments(self.fragment))):
+            raise ValueError(
+                f"the fragment stage has the input {found[1]}, but there is no vertex stage to supply it: "
+                "write one, or use occlude_uv, occlude_surface_normal(), occlude_offset or occlude_data()"
+            )
 
         # The rest is for the library.
         vertex = without_comments(self.vertex).replace("\\\n", "")
@@ -54,7 +63,7 @@ class Shader:
         self._displacement = 0.0 if displacement is None and _leaves_vertices(vertex) else displacement
         self.needs_whole_mesh = bool(_NEEDS_WHOLE_MESH.search(fragment))
         self.reads_normals = bool(re.search(r"\bnormal\b", vertex))
-        self.uses_stock_shading = bool(_STOCK_SHADING.search(both))
+        self.uses_stock_shading = bool(_STOCK_SHADING.search(both) or _DATA.search(fragment))
         self.reads_texture = bool(_TEXTURE.search(both))
         self.can_read_pages = _only_looks_up(both)
 

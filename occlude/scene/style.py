@@ -3,6 +3,8 @@
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from ..spatial.types import Integers, Mask
 from .material import Material
 from .mesh import Mesh, Mode
@@ -10,6 +12,7 @@ from .shader import Shader
 from .texture import Texture
 
 EVERYWHERE = (0.0, float("inf"))
+_WHITE = Texture(np.full((1, 1, 3), 255, np.uint8))
 
 
 class Kind(IntEnum):
@@ -70,12 +73,15 @@ class Style(NamedTuple):
 
 def style_of(mesh: Mesh, material: Material, layers: int, never_cull: bool) -> Style:
     unlit = material.unlit or mesh.mode != "triangles"
+    texture = material.premultiplied_texture or material.texture
+    if not texture and material.shader and material.shader.reads_texture:
+        texture = _WHITE
     return Style(
         Kind.BLENDED_MESH if material.alpha_mode == "blend" else Kind.MESH,
         layers,
         never_cull,
         mesh.mode,
-        material.premultiplied_texture or material.texture,
+        texture,
         material.shader,
         material.alpha_cutoff if material.alpha_mode == "mask" else None,
         material.double_sided,

@@ -3,7 +3,7 @@
 import math
 import mmap
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,6 +45,26 @@ def frozen(array: A) -> A:
     """Makes an edit in place fail, where it would otherwise go unnoticed."""
     array.flags.writeable = False
     return array
+
+
+class _Value(np.ndarray[Any, Any]):
+    """`+=` and the like make a new array, and so does all other arithmetic: a plain one."""
+
+    __array_priority__ = -1
+    __iadd__, __isub__ = np.ndarray.__add__, np.ndarray.__sub__  # type: ignore[assignment]
+    __imul__, __itruediv__ = np.ndarray.__mul__, np.ndarray.__truediv__  # type: ignore[assignment]
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        plain = np.asarray(array)
+        return plain if plain.ndim else plain[()]
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+def as_value(array: Floats) -> Floats:
+    """A read-only array for a property, with which `owner.name += step` still works."""
+    return frozen(array).view(_Value)
 
 
 def ranges(starts: Integers, counts: Integers) -> Integers:

@@ -24,6 +24,20 @@ def checked_scale(value: ArrayLike) -> Floats:
     return checked_vector(np.repeat(value, 3) if np.ndim(value) == 0 else value, "scale")
 
 
+def from_parts(position: ArrayLike | None, rotation: ArrayLike | None, scale: ArrayLike | None) -> Floats | None:
+    """Checks those that are given. None if none is."""
+    if position is None and rotation is None and scale is None:
+        return None
+    values = NEUTRAL.copy()
+    if position is not None:
+        values[TRANSLATION] = checked_vector(position, "position")
+    if rotation is not None:
+        values[ROTATION] = checked_rotation(rotation)
+    if scale is not None:
+        values[SCALE] = checked_scale(scale)
+    return values
+
+
 def compose(trs: Floats) -> Matrices:
     """(..., 4, 4) from (..., 10). A quaternion need not have unit length."""
     x, y, z, w = np.moveaxis(trs[..., ROTATION], -1, 0)

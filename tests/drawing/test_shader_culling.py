@@ -153,3 +153,19 @@ def test_an_extension_stays_under_its_condition(plain_stage):
     plain_stage.ball(material=material(start + PLACING, fragment))
     plain_stage.frame()
     assert plain_stage.color[60, 80, 0] > 100
+
+
+def test_a_fragment_stage_alone_reads_uvs_data_and_a_white_texture(plain_stage):
+    fragment = """uniform sampler2D occlude_texture; out vec4 color;
+    void main() { color = vec4(occlude_uv.x, occlude_data(0).y, texture(occlude_texture, occlude_uv).b, 1); }"""
+    plain_stage.scene.add(quad(9, 9), material=material(fragment=fragment), data=(0, 0.2))
+    plain_stage.frame()
+    assert np.allclose(plain_stage.color[60, 80, :3], [128, 51, 255], atol=2)
+
+
+def test_a_missing_stage_is_named(plain_stage):
+    with pytest.raises(ValueError, match=r"input uv.*occlude_uv"):
+        occlude.Shader(fragment="out vec4 color; in vec2 uv; void main() { color = uv.xyxy; }")
+    plain_stage.ball(material=material(WHITE))
+    with pytest.raises(ValueError, match="fragment="):
+        plain_stage.frame()

@@ -91,3 +91,23 @@ def test_instances_are_moved_by_a_set_of_numbers():
     crowd = occlude.Scene().add_many(box(), place(np.zeros((3, 3))))
     crowd.move({2, 0}, place([(1, 0, 0), (2, 0, 0)]))
     assert crowd.transforms[:, 3, 0].tolist() == [1, 0, 2]
+
+
+def test_the_parts_are_given_to_add_and_changed_in_place():
+    node = occlude.Scene().add(box(), position=(1, 2, 3), rotation=QUARTER_LEFT, scale=2, user="me")
+    node.position += (1, 0, 0)
+    node.scale *= 2
+    assert np.allclose(node.transform, place((2, 2, 3), 4, yaw=90)) and node.user == "me"
+    assert type(node.position + 1) is np.ndarray and type(node.position.sum()) is np.float64
+    with pytest.raises(ValueError, match="read-only"):
+        node.position[0] = 9
+    with pytest.raises(TypeError, match="either"):
+        occlude.Scene().add(transform=np.eye(4), scale=2)
+
+
+def test_a_model_takes_the_layers_of_its_parent_and_the_draw_distance_of_its_group():
+    model, scene = occlude.Scene(), occlude.Scene()
+    model.add(box(), name="plain")
+    model.add(box(), name="special", layers=8)
+    copy = scene.add(model, parent=scene.add(layers=2), draw_distance=30)
+    assert [(node.layers, node.draw_distance) for node in copy.children] == [(2, 30), (8, 30)]

@@ -3,8 +3,6 @@
 // Four texels per object: three columns of its world matrix, then what float32 dropped from the
 // translation, with the colour's bytes in w.
 uniform usamplerBuffer occlude_records;
-uniform samplerBuffer occlude_data_rows;
-uniform int occlude_data_width;
 uniform vec3 occlude_origin[2];  // the camera's position, split in the same way
 uniform mat4 occlude_to_clip;  // from around the camera
 uniform float occlude_handedness;  // -1 for mirrored objects
@@ -57,9 +55,4 @@ vec3 occlude_normal(vec3 local) {
 
 vec4 occlude_color() {
     return vec4((occlude_texel(3).wwww >> uvec4(0, 8, 16, 24)) & 255u) / 255.0;
-}
-
-vec4 occlude_data(int index) {
-    if (index >= occlude_data_width) return vec4(0.0);
-    return texelFetch(occlude_data_rows, occlude_slot * occlude_data_width + index);
 }

@@ -4,12 +4,18 @@ uniform float occlude_alpha_cutoff;
 uniform float occlude_screen_handedness;  // -1 where the view or the window's origin mirrors the picture
 uniform vec4 occlude_fog[2];  // its colour; then where it starts, and one over its depth
 
+#if OCCLUDE_HOST
+#define occlude_slot occlude_passed_slot
+#endif
+
 #if OCCLUDE_DITHERED
+const float occlude_mask_bias = -1.0;  // in mipmap levels. A sharper alpha leaves fewer pixels to the dither
+
 // The smaller mipmaps hold the share of their texels that is kept. A threshold that varies evenly from pixel to pixel
 // keeps that share of the pixels, where a fixed one would keep all or none.
 float occlude_threshold() {
     vec2 size = vec2(textureSize(occlude_image, 0).xy);
-    float level = log2(max(length(dFdx(occlude_uv) * size), length(dFdy(occlude_uv) * size)) + 1e-9);
+    float level = log2(max(length(dFdx(occlude_uv) * size), length(dFdy(occlude_uv) * size)) + 1e-9) + occlude_mask_bias;
     float noise = fract(dot(gl_FragCoord.xy, vec2(0.7548777, 0.5698403)) + occlude_dither_shift);
     float dithered = mix(0.002, 0.998, noise) * occlude_tint.a;
     bool can_pass = occlude_tint.a >= occlude_alpha_cutoff;
@@ -27,6 +33,9 @@ vec4 occlude_surface() {
     vec4 texel = texture(occlude_image, occlude_on_page(occlude_uv));
 #if OCCLUDE_PREMULTIPLIED
     texel.rgb /= max(texel.a, 1e-6);
+#endif
+#if OCCLUDE_DITHERED
+    texel.a = texture(occlude_image, occlude_on_page(occlude_uv), occlude_mask_bias).a;
 #endif
     surface *= texel;
 #endif

@@ -5,7 +5,10 @@ void occlude_pass_on(vec3 local, vec3 local_normal) {
 #if OCCLUDE_VERTEX_COLORS
     occlude_tint *= vertex_color;
 #endif
-#if OCCLUDE_TEXTURED
+#if OCCLUDE_HOST
+    occlude_passed_slot = occlude_slot;
+#endif
+#if OCCLUDE_TEXTURED || OCCLUDE_HOST
     occlude_uv = uv;
 #endif
 #if OCCLUDE_VERTEX_LIT
