@@ -123,7 +123,7 @@ def _packed(mesh: Mesh) -> Bytes:
             vertices[name] = attribute
     if mesh.is_deformed:  # see deform.glsl
         vertices["positions"] = np.arange(len(vertices))[:, None]
-    if mesh.mode == "lines":  # each end must know the other: see mesh.frag
+    if mesh.mode == "lines":  # each end must know the other: see main.frag
         vertices = vertices[mesh.indices.ravel()]
         vertices["normals"] = vertices["positions"][np.arange(len(vertices)) ^ 1]
     return vertices.view(np.uint8).reshape(len(vertices), -1)

@@ -25,6 +25,7 @@ class Variant(NamedTuple):
     stock: bool = False  # whether the stock shading is used
     deformed: bool = False
     lines: bool = False
+    clamped: bool = False  # whether the depth of lines is kept between their ends
     points: bool = False
     textured: bool = False
     paged: bool = False
@@ -44,15 +45,18 @@ def variant_of(style: Style, is_textured: bool, has_fog: bool, shading: Shading 
     """Only the picture is drawn with a game's shader."""
     shader = style.shader if shading == "lit" else None
     is_paged = is_textured and style.reads_pages
-    if shader and not shader.uses_stock_shading:  # as few switches as can be, since each pair is compiled
-        lines = style.deformed and style.mode == "lines"
-        return Variant(host=True, deformed=style.deformed, lines=lines, paged=is_paged and shader.reads_texture)
-    return Variant(
+    is_lines = style.mode == "lines"
+    shape = Variant(
         host=shader is not None,
-        stock=True,
         deformed=style.deformed,
-        lines=style.mode == "lines",
+        lines=is_lines,
+        clamped=is_lines and (shader is None or (shader.displacement == 0 and not shader.needs_whole_mesh)),
         points=style.mode == "points",
+    )
+    if shader and not shader.uses_stock_shading:  # as few switches as can be, since each variant is compiled
+        return shape._replace(paged=is_paged and shader.reads_texture)
+    return shape._replace(
+        stock=True,
         textured=is_textured,
         paged=is_paged,
         premultiplied=is_textured and style.premultiplied,
@@ -75,8 +79,8 @@ def read_shaders(*names: str, package: str = __package__) -> str:
     return "\n".join((files(package) / "shaders" / name).read_text("utf-8") for name in names)
 
 
-def stages(vertex: str, fragment: str, variant: Variant) -> tuple[str, str]:
-    """The complete source of the two stages."""
+def stages(vertex: str | None, fragment: str | None, variant: Variant) -> tuple[str, str]:
+    """The complete source of the two stages. The library's own stand in for None."""
     switches = "".join(f"#define OCCLUDE_{name.upper()} {on:d}\n" for name, on in variant._asdict().items())
     before_vertex = ["placement.glsl", "image.glsl"]
     before_fragment = ["image.glsl"]
@@ -88,12 +92,14 @@ def stages(vertex: str, fragment: str, variant: Variant) -> tuple[str, str]:
     if variant.host:
         before_vertex += ["data.glsl"]
         before_fragment += ["data.glsl"] if variant.stock else []
-    vertex, fragment = without_comments(vertex), without_comments(fragment)
+    vertex = without_comments(read_shaders("mesh.vert") if vertex is None else vertex)
+    fragment = without_comments(read_shaders("mesh.frag") if fragment is None else fragment)
     if variant.paged:
         vertex, fragment = reading_pages(vertex), reading_pages(fragment)
     vertex = _with_prelude(vertex, switches + _IN_VERTEX + read_shaders(*before_vertex) + _RENAME_MAIN)
-    fragment = _with_prelude(fragment, switches + _IN_FRAGMENT + read_shaders(*before_fragment))
-    return vertex + "\n" + read_shaders("main.vert"), fragment
+    rename, after = (_RENAME_MAIN, read_shaders("main.frag")) if variant.clamped else ("", "")
+    fragment = _with_prelude(fragment, switches + _IN_FRAGMENT + read_shaders(*before_fragment) + rename)
+    return vertex + "\n" + read_shaders("main.vert"), fragment + "\n" + after
 
 
 def _with_prelude(source: str, prelude: str) -> str:

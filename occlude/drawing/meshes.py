@@ -51,7 +51,7 @@ class MeshDrawer:
         self._uniforms = {
             "occlude_to_clip": view.to_clip.astype(np.float32).tobytes(),
             "occlude_origin": view.origin_parts.tobytes(),
-            "depth_scale": _float(1 if view.target.zero_to_one else 0.5),
+            "occlude_depth_scale": _float(1 if view.target.zero_to_one else 0.5),
             "occlude_data_width": struct.pack("i", self._scene.data_width),
             "occlude_light": drawing.look.light.packed,
             "occlude_fog": drawing.look.fog.packed if drawing.look.fog else _NO_FOG,

@@ -11,7 +11,7 @@ from ..gl.program import Program
 from ..gl.textures import GlTexture, host_texture
 from ..scene.shader import Shader
 from ..scene.texture import Texture
-from .glsl import Variant, read_shaders, stages
+from .glsl import Variant, stages
 
 IMAGE_UNIT, RECORDS_UNIT, DATA_UNIT, FIRST_HOST_UNIT = range(4)
 POSE_HEADERS_UNIT, POSE_ENTRIES_UNIT, POSE_TEXELS_UNIT = range(45, 48)  # the last that GL 3.3 promises
@@ -36,8 +36,7 @@ class MeshPrograms:
 
     def get(self, variant: Variant) -> Program:
         if variant not in self._variants:
-            sources = stages(read_shaders("mesh.vert"), read_shaders("mesh.frag"), variant)
-            self._variants[variant] = Program(self._context, *sources, units=UNITS)
+            self._variants[variant] = Program(self._context, *stages(None, None, variant), units=UNITS)
         return self._variants[variant]
 
     def release(self) -> None:
@@ -54,10 +53,10 @@ class HostProgram(Program):
         except moderngl.Error as error:
             raise ValueError(f"a material's shader does not compile: {error}") from None
         self._shader = shader
-        source = shader.vertex + shader.fragment
+        source = (shader.vertex or "") + (shader.fragment or "")
         self._arrays = {name for name in self.uniforms if _is_declared_as_array(name, source)}
         unknown = sorted(name for name in self.attributes - _ATTRIBUTES if not name.startswith(("gl_", "occlude_")))
-        if "gl_Position" not in shader.vertex:
+        if shader.vertex is not None and "gl_Position" not in shader.vertex:
             self.release()
             raise ValueError("a material's shader never sets gl_Position: a fragment stage is given as fragment=...")
         if unknown:

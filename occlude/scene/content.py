@@ -120,7 +120,7 @@ class Content:
 
     def _as_drawn(self, mesh: Mesh) -> Mesh:
         shader = self.material.shader
-        lacks_normals = shader and shader.reads_normals and mesh.normals is None and mesh.mode == "triangles"
+        lacks_normals = shader and shader.wants_normals and mesh.normals is None and mesh.mode == "triangles"
         return mesh.faceted if lacks_normals else mesh
 
 

@@ -37,9 +37,7 @@ class Light:
         for name in ("color", "ambient_color"):
             color = numbers(getattr(self, name), name)
             if color.shape != (3,) or color.min() < 0 or color.max() > BRIGHTEST:
-                raise ValueError(
-                    f"a light's {name} must be three factors from 0 to {BRIGHTEST}, where 1 is white, not {getattr(self, name)!r}"
-                )
+                raise ValueError(f"{name} must be three factors from 0 to {BRIGHTEST}, not {color.tolist()}")
 
     @cached_property
     def packed(self) -> bytes:

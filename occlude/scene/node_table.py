@@ -173,7 +173,7 @@ class NodeTable(TransformTree):
 
     def _idleness_changed(self, row: int) -> None:
         if row in self.animator.members:
-            self.animator.note_load_changed(row)
+            self.animator.note_idleness_changed(row)
 
     def _before_placing(self) -> None:
         self.animator.update()

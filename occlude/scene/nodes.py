@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from ..spatial import boxes, trs
 from ..spatial.arrays import as_value, checked_vector, frozen
 from ..spatial.matrices import affine, checked_translation
-from ..spatial.trs import checked_rotation, checked_scale
 from ..spatial.types import Floats, Matrix, Vector
 from .animation.playable import Playable
 from .bounds import bounds_below
@@ -49,8 +48,9 @@ class _Option(Generic[T]):
 class _Component:
     """The rotation or the scale of a node's transform as an attribute of the node."""
 
-    def __init__(self, columns: slice) -> None:
+    def __init__(self, columns: slice, check: Callable[[ArrayLike], Floats]) -> None:
         self._columns = columns
+        self._check = check
 
     def __set_name__(self, _: type, name: str) -> None:
         self._name = name
@@ -59,7 +59,7 @@ class _Component:
         return self if node is None else as_value(node._trs()[self._columns])
 
     def __set__(self, node: Node, value: ArrayLike) -> None:
-        given = checked_rotation(value) if self._name == "rotation" else checked_scale(value)
+        given = self._check(value)
         with node._lock:
             values = node._trs()
             values[self._columns] = given
@@ -77,8 +77,8 @@ class Node(Playable):
     transparent: _Option[bool] = _Option()
     never_cull: _Option[bool] = _Option()
     order: _Option[int] = _Option()
-    rotation = _Component(trs.ROTATION)
-    scale = _Component(trs.SCALE)
+    rotation = _Component(trs.ROTATION, trs.checked_rotation)
+    scale = _Component(trs.SCALE, trs.checked_scale)
 
     def __init__(self, table: NodeTable, row: int, name: str | None) -> None:
         self.name = name

@@ -7,14 +7,13 @@ from numbers import Real
 from typing import Any
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_BREAK_IN_COMMENT = "\0"
 _PLACEMENT = re.compile(r"\bgl_Position\s*=\s*occlude_clip\s*\(\s*position\s*\)\s*;")
-_NAME = r"\b(?:gl_Position|position)\b"
+_PLAIN_READ = re.compile(r"(?<![=!<>])=[\w\s.*/+-]*;")  # the right side of an assignment, with no call in it
 _MAY_MOVE_VERTICES = re.compile(
-    rf"""{_NAME}(?:\s*(?:\.\s*\w+|\[[^;]*?\]|\)))*\s*(?:[-+*/]?=(?!=)|\+\+|--)  # either name is written to,
-    | (?:\+\+|--)[\s(]*{_NAME}
-    | \b(?!return\b)\w+\s+position\b  # or declared anew,
-    | [(,]\s*(?:\w+\s+)*(?:in)?out\b  # or may be passed to a function that writes,
-    | \#[ \t]*define\b[^\n]*(?:{_NAME}|\bocclude_clip\b|\#\#)  # or hidden in a macro""",
+    r"""\bgl_Position\b  # in any other place, it may be written to
+    | \b(?!return\b)\w+\s+position\b | \bposition\s*=(?!=) | ,\s*position\s*;  # a variable hides the attribute
+    | \#[ \t]*define\b[^\n]*(?:[=;{]|\+\+|--|\#\#|\b(?:position|occlude_clip)\b)  # a macro may do either""",
     re.VERBOSE,
 )
 _NEEDS_WHOLE_MESH = re.compile(r"\b(?:gl_FragDepth|gl_PrimitiveID)\b")
@@ -22,7 +21,7 @@ _STOCK_SHADING = re.compile(
     r"\bocclude_(?:shade|surface|surface_normal|lit|fogged|masked|offset|uv|light_on|pass_on)\b"
 )
 _DATA = re.compile(r"\bocclude_data\b")
-_INPUT = re.compile(r"(?:^|;)\s*(?:\w+\s+)?in\s+\w+\s+(\w+)\s*[;,]", re.MULTILINE)
+_INPUT = re.compile(r"(?:^|;)\s*(?:\w+\s+)?in\s+\w+\s+(\w+)\s*;", re.MULTILINE)
 _TEXTURE = re.compile(r"\bocclude_texture\b")
 _TEXTURE_DECLARATION = re.compile(r"\buniform\s+sampler2D\s[\w\s,]*\bocclude_texture\b")
 _TEXTURE_LOOKUP = re.compile(r"\b(texture(?:Lod|Grad|Size)?|texelFetch)(\s*\(\s*)occlude_texture(\s*),")
@@ -47,23 +46,24 @@ class Shader:
             raise TypeError("a shader's vertex and fragment must be GLSL source, as strings")
         if displacement is not None and not (isinstance(displacement, Real) and 0 <= displacement < math.inf):
             raise ValueError(f"displacement must be a number, 0 or more, not {displacement!r}")
-        self.vertex = _STOCK_VERTEX if vertex is None else vertex
-        self.fragment = _STOCK_FRAGMENT if fragment is None else fragment
-        self.uniforms = dict(uniforms or {})
-        if vertex is None and (found := _INPUT.search(without_comments(self.fragment))):
+        if vertex is None and (found := _INPUT.search(_code(fragment))):
             raise ValueError(
                 f"the fragment stage has the input {found[1]}, but there is no vertex stage to supply it: "
                 "write one, or use occlude_uv, occlude_surface_normal(), occlude_offset or occlude_data()"
             )
+        self.vertex = vertex
+        self.fragment = fragment
+        self.uniforms = dict(uniforms or {})
 
         # The rest is for the library.
-        vertex = without_comments(self.vertex).replace("\\\n", "")
-        fragment = without_comments(self.fragment).replace("\\\n", "")
+        leaves_vertices = vertex is None or _leaves_vertices(_code(vertex))
+        self._displacement = 0.0 if displacement is None and leaves_vertices else displacement
+        vertex, fragment = _code(vertex), _code(fragment)
         both = vertex + "\n" + fragment
-        self._displacement = 0.0 if displacement is None and _leaves_vertices(vertex) else displacement
         self.needs_whole_mesh = bool(_NEEDS_WHOLE_MESH.search(fragment))
-        self.reads_normals = bool(re.search(r"\bnormal\b", vertex))
-        self.uses_stock_shading = bool(_STOCK_SHADING.search(both) or _DATA.search(fragment))
+        # Those of faces need vertices of their own, which would change their numbers.
+        self.wants_normals = bool(re.search(r"\bnormal\b", vertex)) and "gl_VertexID" not in vertex
+        self.uses_stock_shading = bool(not fragment or _STOCK_SHADING.search(both) or _DATA.search(fragment))
         self.reads_texture = bool(_TEXTURE.search(both))
         self.can_read_pages = _only_looks_up(both)
 
@@ -73,17 +73,16 @@ class Shader:
         return self._displacement
 
 
-_STOCK_VERTEX = """uniform float occlude_point_size;
-void main() {
-    gl_Position = occlude_clip(position);
-    gl_PointSize = occlude_point_size;
-}"""
-_STOCK_FRAGMENT = "out vec4 color; void main() { color = occlude_shade(); }"
-
-
 def without_comments(source: str) -> str:
-    """Every line keeps its number."""
-    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n") or " ", source.replace("\r\n", "\n"))
+    """A comment becomes a space. Its line breaks move to the end of the line, so later lines keep their numbers."""
+    joined = _COMMENT.sub(lambda found: " " + _BREAK_IN_COMMENT * found[0].count("\n"), source.replace("\r\n", "\n"))
+    return "\n".join(
+        line.replace(_BREAK_IN_COMMENT, "") + "\n" * line.count(_BREAK_IN_COMMENT) for line in joined.split("\n")
+    )
+
+
+def _code(source: str | None) -> str:
+    return without_comments(source or "").replace("\\\n", "")
 
 
 def reading_pages(source: str) -> str:
@@ -93,6 +92,7 @@ def reading_pages(source: str) -> str:
 
 def _leaves_vertices(vertex: str) -> bool:
     rest, placements = _PLACEMENT.subn(";", vertex)
+    rest = _PLAIN_READ.sub(lambda read: read[0] if re.search(r"\+\+|--", read[0]) else "=;", rest)
     return placements > 0 and not _MAY_MOVE_VERTICES.search(rest)
 
 

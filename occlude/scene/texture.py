@@ -1,7 +1,10 @@
 """Images for materials."""
 
+import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, get_args
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +14,7 @@ from ..spatial.types import Bytes
 from .mipmaps import smaller_levels
 
 Wrap = Literal["repeat", "clamp", "mirror"]
+_ALPHA_STEP = 16
 
 
 class Texture:
@@ -31,7 +35,7 @@ class Texture:
         if len(self.wrap) != 2 or not set(self.wrap) <= set(get_args(Wrap)):
             raise ValueError(f"wrap must be one of {', '.join(get_args(Wrap))}, or a pair of them, not {wrap!r}")
         self.smooth = smooth
-        self._premultiplied: dict[float | None, Texture | None] = {}  # by cutoff; None if it would be the same
+        self._premultiplied: WeakValueDictionary[int | None, Texture] = WeakValueDictionary()  # materials hold them
 
     def mipmaps(self) -> Iterator[Bytes]:
         """For the library: the levels after the first."""
@@ -42,32 +46,35 @@ class Texture:
 
         With colours multiplied by alpha, the colour of a see-through texel cannot seep into its neighbours.
         """
-        if cutoff not in self._premultiplied:
-            if self.pixels.shape[2] == 3 or self.pixels[..., 3].min() == 255:
-                self._premultiplied[cutoff] = None
-            elif cutoff is None:
-                self._premultiplied[cutoff] = Texture(_premultiplied(self.pixels), wrap=self.wrap, smooth=self.smooth)
-            else:
-                self._premultiplied[cutoff] = _CutOut(self, cutoff)
-        return self._premultiplied[cutoff] or self
+        if self._is_opaque:
+            return self
+        least = None if cutoff is None else _least_kept_alpha(cutoff)
+        if not (made := self._premultiplied.get(least)):
+            made = self._premultiplied[least] = _Premultiplied(self, least)
+        return made
+
+    @cached_property
+    def _is_opaque(self) -> bool:
+        return self.pixels.shape[2] == 3 or self.pixels[..., 3].min() == 255
 
 
-class _CutOut(Texture):
-    """The alpha of its mipmaps is the share of the texels that pass the cutoff."""
+class _Premultiplied(Texture):
+    """With a `least` alpha to keep, the alpha of its mipmaps is the share of the texels that are kept."""
 
-    has_own_mipmaps = True
-
-    def __init__(self, source: Texture, cutoff: float) -> None:
-        super().__init__(_premultiplied(source.pixels), wrap=source.wrap, smooth=source.smooth)
-        is_kept = source.pixels[..., 3:] >= cutoff * 255
-        kept = np.where(is_kept, source.pixels | np.array([0, 0, 0, 255], np.uint8), np.uint8(0))
-        self._mipmaps = list(smaller_levels(kept))
+    def __init__(self, source: Texture, least: int | None) -> None:
+        pixels = source.pixels.copy()
+        pixels[..., :3] = (pixels[..., :3] * pixels[..., 3:].astype(np.uint16) + 127) // 255
+        super().__init__(pixels, wrap=source.wrap, smooth=source.smooth)
+        self.has_own_mipmaps = least is not None
+        if least is not None:
+            solid = source.pixels | np.array([0, 0, 0, 255], np.uint8)
+            self._mipmaps = list(smaller_levels(np.where(source.pixels[..., 3:] >= least, solid, np.uint8(0))))
 
     def mipmaps(self) -> Iterator[Bytes]:
-        return iter(self._mipmaps)
+        return iter(self._mipmaps) if self.has_own_mipmaps else super().mipmaps()
 
 
-def _premultiplied(pixels: Bytes) -> Bytes:
-    result = pixels.copy()
-    result[..., :3] = (pixels[..., :3] * pixels[..., 3:].astype(np.uint16) + 127) // 255
-    return result
+def _least_kept_alpha(cutoff: float) -> int:
+    """In coarse steps, so that a cutoff that changes in every frame seldom needs another copy."""
+    least = math.ceil(min(cutoff, 2) * 255)
+    return least // _ALPHA_STEP * _ALPHA_STEP or least

@@ -50,6 +50,9 @@ def test_a_shader_that_leaves_vertices_keeps_the_clusters(vertex):
         "vec3 a, position; position = a; gl_Position = occlude_clip(position);",
         "gl_Position = occlude_clip(position); f(gl_Position); } void f(inout vec4 a) { a.x = 0;",
         "\n#define P \\\n gl_Position\n gl_Position = occlude_clip(position); P.x = 0;",
+        "\n#define SHRINK(p) p.xy *= 0.2\n gl_Position = occlude_clip(position); SHRINK(gl_Position);",
+        "gl_Position = occlude_clip(position); float a = modf(uv.x, gl_Position.x);",
+        "gl_Position = occlude_clip(position); float a = gl_Position.x++;",
         "// gl_Position = occlude_clip(position);\n",
     ],
 )
@@ -137,7 +140,8 @@ def test_an_array_that_the_compiler_has_shortened(plain_stage, index):
 
 def test_an_extension_stays_under_its_condition(plain_stage):
     start = """#version 330
-    #define WANTS_MADE_UP 0
+    #define WANTS_MADE_UP /* a comment
+    of two lines */ 0
     // #extension GL_commented_out : require
     #if WANTS_MADE_UP
     #extension GL_made_up : require
@@ -169,3 +173,14 @@ def test_a_missing_stage_is_named(plain_stage):
     plain_stage.ball(material=material(WHITE))
     with pytest.raises(ValueError, match="fragment="):
         plain_stage.frame()
+
+
+@pytest.mark.parametrize(("vertex", "fragment"), [(None, None), (PLACING, WHITE)])
+def test_lines_seen_end_on_stay_exact(stage, vertex, fragment):
+    rng = np.random.default_rng(0)
+    stage.wall((0, 0, 5), (9, 9, 0.2))
+    starts = np.c_[rng.uniform(-3, 3, (300, 2)), np.full(300, 4.0)]
+    ends = starts + (starts - (0, 0, 10)) * 3 + rng.normal(0, 0.02, (300, 3))
+    lines = occlude.Mesh(np.stack([starts, ends], axis=1).reshape(-1, 3), mode="lines")
+    stage.scene.add(lines, material=material(vertex, fragment))
+    stage.settle(rounds=2)

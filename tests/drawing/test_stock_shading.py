@@ -1,5 +1,7 @@
 """Light, fog and cut-outs."""
 
+import weakref
+
 import numpy as np
 import pytest
 
@@ -104,3 +106,12 @@ def test_a_blended_texture_has_no_dark_rim(plain_stage):
 def test_bad_values(make):
     with pytest.raises((ValueError, TypeError)):
         make()
+
+
+def test_a_dissolve_makes_few_copies_of_its_texture_and_keeps_none():
+    texture = fence()
+    steps = [paint(1, 1, 1, texture=texture, alpha_mode="mask", alpha_cutoff=c) for c in np.linspace(0.1, 1, 99)]
+    copies = weakref.WeakSet(each.premultiplied_texture for each in steps)
+    assert 1 < len(copies) <= 16
+    del steps
+    assert not copies

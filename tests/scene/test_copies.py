@@ -36,6 +36,6 @@ def test_a_scene_can_be_added_to_itself_but_takes_no_material():
     scene = occlude.Scene()
     scene.add(CUBE)
     scene.add(scene)
-    with pytest.raises(TypeError, match="transform, parent"):
+    with pytest.raises(TypeError, match="set the rest on its nodes"):
         scene.add(scene, material=paint(1, 0, 0))
     assert scene.object_count == 2

@@ -38,11 +38,13 @@ class Animator:
         self.members: dict[int, Member] = {}  # by row
         self._rest_boxes: dict[int, Box] = {}  # by the rows that draw a deformed mesh
         self._deformations = Deformations(tree)
-        self._on_cpu: set[Model] = set()
-        self._changed: set[Model] = set()  # in ways that may put them on the CPU, or take them off
-        self._rebound: set[int] = set()  # rows
+        self._on_cpu: set[Model] = set()  # those that are posed whenever time advances
+
+        # What has happened since the last `update`, which acts on all of it:
         self._has_advanced = False
-        self._nodes_are_moved = True
+        self._changed: set[Model] = set()  # whether these are on the CPU, and which tracks they use, is in doubt
+        self._rebound: set[int] = set()  # rows whose deformed mesh has come, gone or got a new slot
+        self._nodes_are_moved = True  # whether `move_nodes`, its first step, has been taken since the latest of those
 
     def add(self, model: Model) -> None:
         model.number = self.clocks.take()
@@ -69,18 +71,19 @@ class Animator:
         if rest_box is not None:
             self._rest_boxes[row] = rest_box
 
-    def note_load_changed(self, row: int) -> None:
+    def note_idleness_changed(self, row: int) -> None:
         """The row has begun or ceased to carry anything."""
         self._note_change(self.members[row].model)
 
     def play(self, model: Model, clip: Clip | None, time: float, speed: float, loops: bool) -> None:
+        if clip is not model.clip or time != self.clocks.time.item(model.number):  # a game may ask in every frame
+            self._note_change(model)
         if clip is not model.clip:
             stopped = model.clip
             model.set_clip(clip)
             if stopped:
                 self._move_nodes([model], stopped, model.locals[None, stopped.nodes])
         self.clocks.set(model.number, time, speed, clip.duration if clip else 0.0, loops)
-        self._note_change(model)
 
     def advance(self, seconds: float) -> None:
         if self.models and self.clocks.advance(seconds):

@@ -50,7 +50,7 @@ class Model:
         self.clip = clip
         self.posed_at = math.nan if clip else 0.0
         self.has_passing_edits = False
-        self._note_change()
+        self._review_edits()
 
     def set_node(self, node: int, local: Matrix, values: Floats) -> None:
         """The model must be posed."""
@@ -64,7 +64,7 @@ class Model:
         self._base[columns] = np.where(is_set_by_clip, self._base[columns], values)
         if is_set_by_clip.any() and self.rig.shapes_meshes[columns].any():
             self.has_passing_edits = True
-        self._note_change()
+        self._review_edits()
 
     def _set_by_clip(self) -> Mask:
         is_set = np.zeros(len(self.values), bool)
@@ -72,7 +72,7 @@ class Model:
             is_set[self.clip.columns] = True
         return is_set
 
-    def _note_change(self) -> None:
+    def _review_edits(self) -> None:
         rig = self.rig
         is_moved = rig.in_skeleton & _differs(self.locals, rig.rest_locals).any(axis=(1, 2))
         is_changed = rig.shapes_meshes & ~self._set_by_clip() & _differs(self._base, rig.rest_values)

@@ -4,6 +4,8 @@ import math
 from numbers import Real
 from typing import NamedTuple
 
+import numpy as np
+
 from ..node_table import NodeTable
 from .model import Model
 from .tracks import track_of
@@ -79,8 +81,9 @@ class Playable:
         raise NotImplementedError
 
     def _models(self) -> list[Model]:
-        table, top = self._top()
+        table, _ = self._top()
         with table.lock:
+            _, top = self._top()  # another thread may have removed the node meanwhile
             animator = table.animator
             if not top:
                 return list(animator.models)
@@ -89,7 +92,7 @@ class Playable:
 
     def _clip_at(self, number: object) -> str:
         names = list(self.clips)
-        if isinstance(number, int) and 0 <= number < len(names):
+        if isinstance(number, int | np.integer) and 0 <= number < len(names):
             return names[number]
         raise ValueError(f"there is no clip {number!r}: " + (f"the clips are {names}" if names else "there are none"))
 

@@ -146,6 +146,7 @@ def test_copies_that_play_a_clip_cost_no_pose_and_no_refit():
     before = objects.version, [model.version for model in scene.table.animator.models]
     for _ in range(30):
         scene.advance(0.05)
+        scene.play(np.int64(1))
         scene.updated_objects()
     assert (objects.version, [model.version for model in scene.table.animator.models]) == before
     assert len(objects.meshes.values) == len(objects.styles.values) == 1
