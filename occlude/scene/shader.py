@@ -76,9 +76,8 @@ class Shader:
 def without_comments(source: str) -> str:
     """A comment becomes a space. Its line breaks move to the end of the line, so later lines keep their numbers."""
     joined = _COMMENT.sub(lambda found: " " + _BREAK_IN_COMMENT * found[0].count("\n"), source.replace("\r\n", "\n"))
-    return "\n".join(
-        line.replace(_BREAK_IN_COMMENT, "") + "\n" * line.count(_BREAK_IN_COMMENT) for line in joined.split("\n")
-    )
+    parts = [line.split(_BREAK_IN_COMMENT) for line in joined.split("\n")]
+    return "".join("".join(line) + "\n" * len(line) for line in parts)
 
 
 def _code(source: str | None) -> str:
