@@ -117,7 +117,8 @@ class Stage:
             self.frame(view)
 
     def red_pixels(self):
-        return int(((self.color[..., 0] > 0) & (self.color[..., 1] < self.color[..., 0])).sum())
+        """White under the stock light is a little warm on some sides, and does not count."""
+        return int((self.color[..., 1] < 0.9 * self.color[..., 0]).sum())
 
     def assert_culled(self, *nodes):
         """The nodes are occluded: the GPU gets none of their triangles, and `is_visible` says so."""

@@ -20,6 +20,7 @@ def add_options(profile: ArgumentParser) -> None:
     profile.add_argument(
         "--frames", type=values.count, metavar="N", help="default: 120, or all of --path, repeated as needed"
     )
+    profile.add_argument("--passes", type=values.count, metavar="N", help="times the frames N times over")
     profile.add_argument(
         "--engines",
         nargs="+",
@@ -61,8 +62,9 @@ def profile(options: Namespace) -> int:
     from ..profiling.tables import extent_of
 
     outputs = checked_outputs(options, WRITERS, [options.scene, options.path, options.open])
-    if options.open and (options.frames or options.path or options.scale or options.up or options.scene != "city"):
-        raise ValueError("--open measures nothing, so it takes no scene, --frames, --path, --scale or --up")
+    measuring = options.frames, options.passes, options.path, options.scale, options.up, options.scene != "city"
+    if options.open and any(measuring):
+        raise ValueError("--open measures nothing, so it takes no scene, --frames, --passes, --path, --scale or --up")
     result = Profile.load(options.open) if options.open else _measure(options)
     for kind, file in outputs.items():
         WRITERS[kind](result, file)
@@ -77,6 +79,7 @@ def _measure(options: Namespace) -> "Profile":
 
     level = level_of(options)
     frames = options.frames or (int(level.path.duration * FRAME_RATE) + 1 if options.path else DEFAULT_FRAMES)
+    passes = options.passes or (1 if options.frames else None)
     with Offscreen(options.size) as screen, Renderer(level.scene, screen.ctx) as automatic:
         camera = level.path.camera(0, screen.aspect)
         screen.clear()
@@ -85,10 +88,10 @@ def _measure(options: Namespace) -> "Profile":
         with progress_bar(frames * (len(chosen) + 1)) as bar:
 
             def again(so_far: "Profile", seconds: float) -> bool:
-                if options.frames or not wants_another_pass(so_far, seconds):
-                    return False
-                bar.reset(frames * len(chosen))
-                return True
+                is_wanted = so_far.passes < passes if passes else wants_another_pass(so_far, seconds)
+                if is_wanted:
+                    bar.reset(frames * len(chosen))
+                return is_wanted
 
             return Comparison(screen, level, frames, options.in_flight, bar.update).profile(chosen, again)
 

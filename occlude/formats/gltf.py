@@ -1,5 +1,6 @@
 """Builds a scene from the nodes of a glTF 2.0 file."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -45,7 +46,8 @@ class _Builder:
         self._document = document
         self._flaws = document.source.flaws
         self._scene = Scene()
-        self._sources = document.json.get("nodes", [])
+        # An entry that is no object is reported where it is referred to.
+        self._sources = [node if isinstance(node, dict) else {} for node in document.json.get("nodes", [])]
         if len(self._sources) > MOST_NODES:
             raise ValueError(f"it has {len(self._sources):,} nodes, and the limit is {MOST_NODES:,}")
         self._values = joined_trs([_column(self._sources, key, rest) for key, rest in AT_REST.items()])
@@ -78,7 +80,8 @@ class _Builder:
 
     def _link(self) -> None:
         for index, source in enumerate(self._sources):
-            for child in source.get("children") or ():
+            children = source.get("children", [])
+            for child in children if isinstance(children, list) else [children]:
                 with self._flaws.costing_only(f"a child of nodes[{index}]", is_geometry=True):
                     self._document.entry("nodes", child)
                     if child in self._parents:
@@ -99,20 +102,28 @@ class _Builder:
 
     def _roots(self, chosen: int | str | None) -> list[int]:
         content = self._document.json
-        if chosen is None and not content.get("scenes"):
-            return [index for index in range(len(self._sources)) if index not in self._parents]
+        if chosen is None and not any(scene.get("nodes") for scene in content.get("scenes", ())):
+            return self._existing(index for index in range(len(self._sources)) if index not in self._parents)
+        if chosen is None:
+            chosen = default = content.get("scene", 0)
+            if not self._document.entry("scenes", default).get("nodes"):
+                chosen = next(number for number, scene in enumerate(content["scenes"]) if scene.get("nodes"))
+                self._flaws.warn(f"its default scene is empty, so {self._document.label('scenes', chosen)} is read")
         if isinstance(chosen, str):
             names = [scene.get("name") for scene in content.get("scenes", [])]
             if chosen not in names:
                 raise ValueError(f"it has no scene named {chosen!r}, only {names}")
             chosen = names.index(chosen)
-        listed = self._document.entry("scenes", content.get("scene", 0) if chosen is None else chosen).get("nodes", [])
-        roots: dict[int, None] = {}
+        roots = dict.fromkeys(self._existing(self._document.entry("scenes", chosen).get("nodes", [])))
+        return [index for index in roots if roots.keys().isdisjoint(self._ancestors(index))]  # some exporters list all
+
+    def _existing(self, listed: Iterable[int]) -> list[int]:
+        found = []
         for index in listed:
             with self._flaws.costing_only("a node of the scene", is_geometry=True):
                 self._document.entry("nodes", index)
-                roots[index] = None
-        return [index for index in roots if roots.keys().isdisjoint(self._ancestors(index))]  # some exporters list all
+                found.append(index)
+        return found
 
     def _ancestors(self, index: int) -> list[int]:
         ancestors = []

@@ -3,8 +3,10 @@
 import base64
 import errno
 import json
+import os
 import struct
 from functools import cache
+from itertools import chain
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -30,7 +32,7 @@ class Document:
         data = source.read_scene()
         text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
         try:
-            self.json: Json = json.loads(decode(text), parse_float=_number)
+            self.json: Json = json.loads(decode(text), parse_float=_number, object_hook=_without_nulls)
         except ValueError as error:
             raise ValueError(f"neither GLB nor valid JSON: {error}") from error
         if not isinstance(self.json, dict) or "asset" not in self.json:
@@ -60,13 +62,12 @@ class Document:
         return f"{kind}[{index}] ({name})" if name else f"{kind}[{index}]"
 
     def resource(self, uri: str) -> bytes:
-        if uri.startswith("data:"):
+        if _is_embedded(uri):
             try:
                 return base64.b64decode(unquote(uri.partition(",")[2]) + "==")  # some exporters leave off the padding
             except ValueError:
                 raise ValueError("its embedded data is not valid base64") from None
-        scheme = urlsplit(uri).scheme
-        if len(scheme) > 1 and scheme != "file":  # one letter is a Windows drive
+        if _is_remote(uri):
             raise OSError(errno.EACCES, f"{uri} is not a local file, and occlude reads nothing from the network")
         return self.source.read(self.source.find(unquote(uri).removeprefix("file:")))
 
@@ -139,14 +140,33 @@ class Document:
         return self._buffers[index]
 
     def _external(self, buffer: Json) -> bytes:
+        uri = buffer["uri"]
+        written = unquote(uri).removeprefix("file:")
+        source = self.source
         try:
-            return self.resource(buffer["uri"])
+            if _is_embedded(uri) or _is_remote(uri) or os.path.exists(source.path.parent / written):
+                return self.resource(uri)
+            # It was moved or renamed. Another model's buffer would give nonsense, so the size must fit.
+            for path in chain([source.side_files.find(written)], source.side_files.companions(".bin")):
+                if path and 0 <= path.stat().st_size - buffer["byteLength"] < 4:
+                    return source.read(path)
         except OSError as error:
-            if isinstance(error, FileNotFoundError):  # it may have been renamed along with the glTF file
-                for path in self.source.side_files.companions(".bin"):
-                    if 0 <= path.stat().st_size - buffer["byteLength"] < 4:
-                        return self.source.read(path)
-            raise ValueError(f"{unquote(buffer['uri'])} cannot be read: {cause_of(error)}") from error
+            raise ValueError(f"{written} cannot be read: {cause_of(error)}") from error
+        raise ValueError(f"{written} cannot be read: there is no such file of its size near the scene")
+
+
+def _is_embedded(uri: str) -> bool:
+    return uri.startswith("data:")
+
+
+def _is_remote(uri: str) -> bool:
+    scheme = urlsplit(uri).scheme
+    return len(scheme) > 1 and scheme != "file"  # one letter is a Windows drive
+
+
+def _without_nulls(entry: Json) -> Json:
+    """Some exporters write null for a property that is not set."""
+    return {key: value for key, value in entry.items() if value is not None} if None in entry.values() else entry
 
 
 def _number(text: str) -> float:

@@ -11,12 +11,11 @@ from ..scene.material import AlphaMode, Material
 from ..scene.texture import Texture, Wrap
 from ..spatial.types import Bytes, Floats
 from .gltf_document import Document, Json, vector
-from .images import read_image
+from .images import CLEAREST_GLASS, read_image
 
 _WRAPS: dict[int, Wrap] = {10496: "clamp", 33069: "clamp", 33071: "clamp", 33648: "mirror"}  # all else repeats
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
 _NEAREST = 9728
-_CLEAREST_GLASS = 0.25  # the opacity left to a surface that transmits all light
 
 
 class Look(NamedTuple):
@@ -50,13 +49,18 @@ class Materials:
         older = extensions.get("KHR_materials_pbrSpecularGlossiness", {})
         color = to_display(_base_color(surface.get("baseColorFactor", older.get("diffuseFactor", (1, 1, 1, 1)))))
         reference = surface.get("baseColorTexture", older.get("diffuseTexture", {}))
+        is_unlit = "KHR_materials_unlit" in extensions
+        if not color[:3].any() and any(glow := source.get("emissiveFactor", ())):  # a lamp, or baked lighting
+            color[:3] = to_display(_base_color(glow))[:3]
+            reference = source.get("emissiveTexture", {})
+            is_unlit = True
         alpha_mode = _ALPHA_MODES.get(str(source.get("alphaMode", "OPAQUE")).upper())
         if alpha_mode is None:
             self._document.source.flaws.warn(f"the unknown alphaMode {source['alphaMode']!r} is read as BLEND")
             alpha_mode = "blend"
         if transmission := extensions.get("KHR_materials_transmission", {}).get("transmissionFactor", 0):
             # Read as opaque, glass would hide what lies behind it.
-            color[3] = (1 if alpha_mode == "opaque" else color[3]) * (1 - min(transmission, 1) * (1 - _CLEAREST_GLASS))
+            color[3] = (1 if alpha_mode == "opaque" else color[3]) * (1 - min(transmission, 1) * (1 - CLEAREST_GLASS))
             alpha_mode = "blend"
         texture = self._texture_at(reference["index"]) if reference else None
         if reference and texture is None and alpha_mode != "opaque":  # what the texture left clear must not occlude
@@ -68,7 +72,7 @@ class Materials:
             alpha_mode,
             source.get("alphaCutoff", 0.5),
             bool(source.get("doubleSided")),
-            unlit="KHR_materials_unlit" in extensions,
+            unlit=is_unlit,
         )
         transform = reference.get("extensions", {}).get("KHR_texture_transform", {})
         uv_set = transform.get("texCoord", reference.get("texCoord", 0))

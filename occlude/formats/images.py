@@ -12,6 +12,7 @@ from .files import Source
 from .flaws import FAULTS, LimitError, cause_of
 
 LARGEST_TEXTURE = 16384
+CLEAREST_GLASS = 0.25  # the opacity left to a surface that transmits all light
 _FORMATS = ["PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "PSD", "PPM", "PCX", "TGA"]
 
 

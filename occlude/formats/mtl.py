@@ -14,7 +14,7 @@ from ..scene.texture import Texture
 from ..spatial.types import Bytes, Floats
 from .files import Source
 from .flaws import LimitError, cause_of
-from .images import read_image, with_meant_alpha
+from .images import CLEAREST_GLASS, read_image, with_meant_alpha
 from .polygons import PLAIN_MATERIAL
 from .side_files import folded
 from .text import decode, numbers_in, statements
@@ -23,7 +23,6 @@ _TEXTURE_OPTION = re.compile(r"-(\w+)\s+((?:(?:[-+.\d][-+.,\deE]*|on|off|[rgbmlz
 _COMMENT_AFTER_FILE = re.compile(r"""(\.\w+"?)\s+#.*""")
 _COMMENT_AFTER_NAME = re.compile(r"\s+#\s.*")  # 3ds Max calls its materials "Material #25"
 _NO_MATERIAL = {"(null)", "none", "default", "off"}  # what exporters call it, without defining it
-_CLEAREST_GLASS = 0.25
 
 
 class Look(NamedTuple):
@@ -71,6 +70,9 @@ class Library:
                 self._definitions |= self._read(source.find(reference))
             except (OSError, ValueError) as error:
                 failures[reference] = cause_of(error)
+        # A file with one material, and no `usemtl`, means that one.
+        distinct = list({each.name: each for each in self._definitions.values()}.values())
+        self._default = distinct[0] if len(distinct) == 1 and not used else None
         undefined = self._undefined(used)
         if undefined:  # the MTL file may have been renamed along with the OBJ file
             for path in source.side_files.companions(".mtl"):
@@ -106,17 +108,17 @@ class Library:
         return sorted(name for name in names if not self._definition(name))
 
     def _look(self, name: str) -> Look:
-        definition = self._definition(name)
+        definition = self._definition(name) if name else self._default
         if definition is None:
             return Look()
         options, image = _texture_statement(definition, "map_kd")
         _, mask = _texture_statement(definition, "map_d", "map_opacity", "map_tr")
         texture, mode = self._texture(image, mask, options.get("clamp", "").startswith("on"))
         color = np.resize(self._numbers(definition, "kd") or [1 if texture else 0.8], 3).astype(float)
-        if color.max() > 2:  # written as bytes
+        if color.max() > 2 and not (color % 1).any():  # written as bytes
             color /= 255
-        if texture and not color.any():  # exporters write black where the texture is to show
-            color[:] = 1
+        if image and not color.any():  # exporters write black where the texture is to show
+            color[:] = 1 if texture else 0.8
         alpha = self._opacity(definition)
         if mask and self._image(mask) is None:  # what the mask left clear must not occlude
             alpha = min(alpha, 0.5)
@@ -149,7 +151,7 @@ class Library:
         model = self._numbers(definition, "illum")[:1]
         if alpha == 1 and model in ([4], [6], [7], [9]) and (filtered := self._numbers(definition, "tf")):
             passed = float(np.mean(filtered))
-            return max(1 - passed if model == [9] else passed, _CLEAREST_GLASS)
+            return max(1 - passed if model == [9] else passed, CLEAREST_GLASS)
         return alpha
 
     def _make_texture(self, image: _Map | None, mask: _Map | None, clamp: bool) -> tuple[Texture | None, AlphaMode]:

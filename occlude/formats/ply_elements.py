@@ -34,7 +34,7 @@ _TYPES = {  # the names of each of `struct`'s letters
     for name in names.split()
 }
 _BYTE_ORDERS = {"binary_little_endian": "<", "binary_big_endian": ">", "ascii": "="}
-_BINARY_HEADER = re.compile(rb"(?is).{0,4}ply[ \t]*(\r\n|\r|\n).*?\bend_header[ \t]*(?:\1|\n)")
+_BINARY_HEADER = re.compile(rb"(?is).{0,4}ply[ \t]*(\r\n|\r|\n).*?\bend_header[ \t]*(?:\1|\r?\n)")
 _BINARY_FORMAT = re.compile(rb"(?i)[\r\n]\s*format\s+binary")
 _LONGEST_HEADER = 2**20
 _TEXT_NUMBER = "=d"

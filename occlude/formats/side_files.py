@@ -36,12 +36,16 @@ class SideFiles:
         names = [parts[-1]] if parts else []
         if written.suffix.lower() in (*_IMAGE_SUFFIXES, ".ktx2", ".ktx", ".psd", ".exr", ""):
             names += [written.stem + suffix for suffix in _IMAGE_SUFFIXES]
+        # An absolute path is from another machine, where the scene lay in the same folder as its files.
+        firsts = range(max(len(parts), 1))  # the path as written, and then ever less of it
+        firsts_tried = [firsts[-1], *firsts[:-1]] if written.anchor else firsts
         for name in names:
             for home in dict.fromkeys([(beside or self._scene).parent, self._scene.parent]):
-                for first in range(max(len(parts), 1)):  # the path as written, and then ever less of it
+                for first in firsts_tried:
                     if found := self._follow(home, [*parts[first:-1], name]):
                         return found
-            if found := self._nearby.get(folded(name)):
+            found = self._nearby.get(folded(name))
+            if found and (written.anchor or not _are_rivals(written.parent.name, found.parent.name)):
                 return found
         return None
 
@@ -84,6 +88,12 @@ class SideFiles:
                 else:
                     files.setdefault(name, path)
         return files
+
+
+def _are_rivals(written: str, found: str) -> bool:
+    """Whether two folders are for different things, as wood/ and stone/ are, which may each have a diffuse.png."""
+    names = {folded(written), folded(found)}
+    return len(names) == 2 and names.isdisjoint({"", "..", *_SHARED_FOLDERS})
 
 
 def _listing(folder: Path) -> dict[str, Path]:

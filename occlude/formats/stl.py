@@ -1,5 +1,6 @@
 """Builds a scene from an STL file, with a node for each solid. Its normals are not read, since tools write any."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -17,6 +18,8 @@ from .text import blocks, columns, decode, numbers_in
 _HEADER = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 _MOST_PADDING = 512
+_SAMPLE = 1024  # bytes, within which a text file has its first vertex
+_KEYWORD_IN_LINE = re.compile(r"(?i)[ \t](?=(?:facet\s+normal|vertex\s+[-+.\d]|endloop\b|endfacet\b))")
 _NOT_FINITE = "a vertex is NaN, infinite or not 3 numbers"
 
 Solid = tuple[str, Points]  # its name, and three positions for each triangle
@@ -45,10 +48,15 @@ def _read_meshes(source: Source) -> list[tuple[str, Mesh, Matrix]]:
 def _solids(source: Source) -> list[Solid]:
     data = source.read_scene()
     claimed = int.from_bytes(data[_HEADER - 4 : _HEADER], "little")
-    # Binary files may start with "solid" too, but their count has a zero byte, which text has not.
-    if len(data) == _HEADER + claimed * _FACET.itemsize or "\0" in decode(data[:_HEADER]):
+    start = decode(data[:_SAMPLE]).lower()
+    # Binary files may start with "solid" too, but they have zero bytes, and no keyword after it.
+    is_text = "\0" not in start[:_HEADER] or "vertex" in start
+    if len(data) == _HEADER + claimed * _FACET.itemsize or not is_text:
         return [("", _binary_corners(data, claimed, source.flaws))]
-    return list(_text_solids(decode(data), source))
+    text = decode(data)
+    if re.search(r"vertex.*vertex", start):  # some tools write a whole facet on one line
+        text = _KEYWORD_IN_LINE.sub("\n", text)
+    return list(_text_solids(text, source))
 
 
 def _binary_corners(data: bytes, claimed: int, flaws: Flaws) -> Points:
@@ -85,7 +93,7 @@ def _text_solids(text: str, source: Source) -> Iterator[Solid]:
                 facet_lines.append(number)
             elif keyword == "solid":
                 names[number] = "".join(words[1:]).strip()
-            elif keyword.startswith("end"):
+            elif keyword.startswith("end") and line.strip().lower() != "end":
                 last = "".join(line.lower().split())
         parts.append(columns(*numbers_in(vertices, source.flaws), 3))
         source.progress(share)

@@ -4,11 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..scene.content import ALL_LAYERS
 from ..scene.graph import Scene
-from ..scene.states import is_mirrored
-from ..scene.surfaces import turns_of
-from ..scene.tracing import Trace
 from ..spatial.types import Floats, Mask, Points, Vector
 
 FLAT = 0.7  # the least that a floor's normal points up
@@ -66,7 +62,8 @@ class Soundings:
         in_the_open = (heights - below.distance)[has_floor & ~is_covered]
         ground = np.quantile(in_the_open, HIGH) if len(in_the_open) > FEW * len(spots) else -np.inf
         is_underground = above.back & (heights + above.distance <= ground)
-        is_in_a_solid = self._ahead.back & self._behind.back
+        stands_on_a_back = below.hit & (below.front == self._is_inside_out)
+        is_in_a_solid = (self._ahead.back & self._behind.back) | (above.back & stands_on_a_back)
 
         self.feet = below.point
         self.floored: Mask = has_floor & ~(is_covered & (is_in_a_solid | is_underground))
@@ -78,14 +75,6 @@ class Soundings:
         self.height = float(np.quantile(ceilings, LOW)) if self.indoors else self._wall_height
 
     def _cast(self, origins: Points, directions: Points) -> _Met:
-        """The hits of `raycast_many` do not tell a triangle's two sides apart."""
-        directions = np.broadcast_to(directions, origins.shape).copy()
-        with self._scene.lock, np.errstate(all="ignore"):
-            objects = self._scene.updated_objects()
-            trace = Trace(objects, origins, directions, np.full(len(origins), np.inf), ALL_LAYERS)
-            trace.run()
-            edges = (trace.corners[:, 1:] - trace.corners[:, :1]) @ turns_of(objects, trace.slots).swapaxes(1, 2)
-            is_anticlockwise = (np.cross(edges[:, 0], edges[:, 1]) * directions).sum(axis=1) < 0
-            is_front = is_anticlockwise ^ is_mirrored(objects.state[trace.slots]) ^ self._is_inside_out
-        is_hit = trace.slots != 0
-        return _Met(trace.reach, is_hit & is_front, is_hit & ~is_front)
+        hits = self._scene.raycast_many(origins, directions)
+        is_front = hits.hit & (hits.front != self._is_inside_out)
+        return _Met(hits.distance, is_front, hits.hit & ~is_front)

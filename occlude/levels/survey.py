@@ -17,9 +17,10 @@ TALL = 0.9  # the quantile of the faces' heights from which more height counts f
 STEEP, PLUMB = 0.5, 0.03  # the most that a wall's normal, and an exactly upright wall's, points up or down
 FEWEST_FEET = 30  # Spots with a floor. A creature has next to none beside its flanks.
 MANY_FEET = 150  # With fewer, the scene may be wound the wrong way.
-LEAST_WIDTH = 1.2  # in heights. What is narrower is a crate, a cupboard or a single tower.
-NARROWEST_CORRIDOR = 0.4  # in heights
+LEAST_WIDTH = 1.2  # in heights. Outdoors, what is narrower is a crate or a single tower.
+NARROWEST_ROOM = 0.4  # in heights, as a corridor or a nave may be
 BACKDROP = 5  # A sky box or dome is this many times as high as the level in it.
+LEAST_UNDER_SKY = 0.05  # of the faces. Fewer are odd slivers in a building, and no level.
 Z_UP_EVIDENCE = 1.7  # How many times better Z must fit than Y.
 
 # What tells a level from a model.
@@ -106,8 +107,7 @@ def _survey_from(scene: Scene, spots: _Spots, up: int, top: float, is_inside_out
         return None
     height = soundings.height
     sides = np.delete(_spread(spots.points[in_level]), up)
-    is_a_corridor = soundings.indoors and sides.max() > WIDE * height
-    if sides.min() <= (NARROWEST_CORRIDOR if is_a_corridor else LEAST_WIDTH) * height:
+    if sides.min() <= (NARROWEST_ROOM if soundings.indoors else LEAST_WIDTH) * height:
         return None
     return Survey(
         feet=soundings.feet[in_level],
@@ -155,7 +155,7 @@ def _readings(faces: Faces, up: int) -> Iterator[Faces]:
     highest = np.ptp(heights) / BACKDROP
     for largest in (highest, highest / BACKDROP, highest / BACKDROP**2):  # the finer a dome, the smaller its faces
         is_small = sizes < largest
-        if is_small.any() and np.ptp(heights[is_small]) < highest:
+        if is_small.mean() >= LEAST_UNDER_SKY and np.ptp(heights[is_small]) < highest:
             width = np.ptp(faces.corners[is_small], axis=(0, 1)).max()
             if np.ptp(heights) > width / 2:  # or else they are buildings among props
                 yield faces.where(is_small)

@@ -15,7 +15,7 @@ from .walk import walk
 
 # In metres and seconds.
 SPEED, NEAR, LEAST_FAR = 3.0, 0.1, 100.0
-SHORTEST_INDOORS, SHORTEST_OUTDOORS = 2.0, 10.0  # walks
+SHORTEST_INDOORS, SHORTEST_OUTDOORS = 1.0, 10.0  # walks
 SMALLEST_OUTDOORS = 15.0
 OPEN_VIEW = 5.0  # how far the camera should see as it starts
 

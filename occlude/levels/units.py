@@ -9,7 +9,7 @@ STOREY, BUILDING = 3.0, 15.0  # usual heights, in metres
 LOWEST = 2.0  # metres. People do not fit under less.
 LOWEST_FENCE = 0.8
 OPEN_COUNTRY = 50.0  # A level this wide is in metres or less, however low the things in it are.
-HIGHEST_HALL, HIGHEST_BUILDINGS = 25.0, 120.0  # Up to these heights, a level may well be in metres.
+HIGHEST_HALL, HIGHEST_BUILDINGS = 50.0, 120.0  # Up to these heights, a level may well be in metres.
 
 
 class Units(NamedTuple):

@@ -52,7 +52,8 @@ CAUSES = {
     ),
     "sprawling": Cause(
         "large mesh's box shows",
-        "The mesh is culled whole, and its box spans much of the view. Split it into compact parts.",
+        "The mesh is culled whole, and its box spans much of the view. Split it into compact parts or, if a "
+        "shader keeps it whole, give that a displacement.",
     ),
     "loose box": Cause(
         "box shows",

@@ -48,7 +48,7 @@ def variants(engines: Sequence[EngineName], ring_sizes: Sequence[int], automatic
 
 def wants_another_pass(profile: Profile, seconds: float) -> bool:
     """`seconds` is how long the passes so far have taken."""
-    if profile.outcome in (Outcome.TOO_NOISY, Outcome.TOO_EARLY):
+    if profile.outcome in (Outcome.TOO_NOISY, Outcome.TOO_EARLY, Outcome.UNSURE_GAIN):
         return profile.passes < PATIENT_PASSES and seconds < PATIENT_SECONDS
     return profile.passes < QUICK_PASSES and seconds < QUICK_SECONDS
 
@@ -104,7 +104,6 @@ class Comparison:
                 costliest=waste.of_nodes(),
                 clusters=waste.of_clusters(),
                 pictures=[[number, self._picture(renderer, number)] for number in slowest_frames(profile)],
-                arguments=list(level.arguments),
                 cameras=[[time, *self._pose(time)] for time in self._times.tolist()],
                 floor_plan=floor_plan(level, inspector),
             )
@@ -186,6 +185,8 @@ class Comparison:
             screen.timer_doubt,
             [entrant.as_run(epoch) for entrant in entrants],
             size=list(screen.size),
+            notes=self._level.notes,
+            arguments=list(self._level.arguments),
             ideal=ideal,
             in_flight=self._in_flight,
             passes=len(entrants[0].turns) // len(self._places),

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..formats.flaws import cause_of
 from ..formats.versioned import read_versioned, write_versioned
 from ..spatial.types import Floats
 from ..stats import FrameStats
@@ -157,7 +158,7 @@ class Profile:
             profile = cls(**content)
             profile._check()
         except (TypeError, ValueError, LookupError, ArithmeticError) as error:
-            raise ValueError(f"{path}: the profile is damaged: {error!r}") from None
+            raise ValueError(f"{path}: the profile is damaged: {cause_of(error)}") from None
         return profile
 
     def save_json(self, path: str | os.PathLike[str]) -> None:
@@ -219,7 +220,14 @@ class Profile:
         gain = self.speed_up(best) if best else None
         if best is None or gain is None:
             return NOTHING_TO_COMPARE
-        return judge(gain, len(best.frames), best.mean_ms, self.timed, self.baseline_name)
+        return judge(
+            gain,
+            len(best.frames),
+            best.mean_ms,
+            self.timed,
+            self.baseline_name,
+            self.passes if self.arguments else None,
+        )
 
     def _check(self) -> None:
         """Raises now what a report would stumble over later."""

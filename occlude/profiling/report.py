@@ -85,9 +85,7 @@ def _waste(profile: Profile) -> list[str]:
         return []
     heading = "<h2>Triangles drawn in vain</h2>"
     costs = wasteful(profile.costliest) + wasteful(profile.clusters)
-    if not costs:
-        return [heading, _note("All that was drawn owned a pixel.")]
-    tables = [waste_table("node", profile.costliest), waste_table("cluster", profile.clusters)]
+    tables = [waste_table("node", profile.costliest), waste_table("cluster", wasteful(profile.clusters))]
     advice = "".join(f"<dt>{escape(cause.name)}</dt><dd>{escape(cause.advice)}</dd>" for cause in causes_of(costs))
     return [
         heading,

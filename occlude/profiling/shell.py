@@ -3,15 +3,18 @@
 import re
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 
-def command_line(words: Iterable[str], platform: str = sys.platform) -> str:
-    return " ".join(map(_for_windows, words)) if platform == "win32" else shlex.join(words)
+def command_line(words: Sequence[str], platform: str = sys.platform) -> str | None:
+    """None if a word has a character that cmd or PowerShell would act on even between quotes."""
+    if platform != "win32":
+        return shlex.join(words)
+    return None if re.search(r'["$`%\n\u201c-\u201e]', "".join(words)) else " ".join(map(_for_windows, words))
 
 
 def _for_windows(word: str) -> str:
-    """Double quotes suit both cmd and PowerShell, and no file's name holds one.
+    """Double quotes suit both cmd and PowerShell.
 
     `subprocess.list2cmdline` is for no shell, and leaves `&`, `(` and `,` bare.
     """

@@ -72,7 +72,7 @@ def phase_table(profile: Profile) -> Table:
 def waste_table(kind: str, costs: Sequence[Cost]) -> Table:
     """Triangles per frame, with the most wasteful first."""
     rows = []
-    for cost in wasteful(costs):
+    for cost in sorted(costs, key=lambda cost: -cost.wasted):
         cause = CAUSES[cost.cause].name if cost.cause in CAUSES else "-"
         place = ", ".join(f"{value:z.1f}" for value in cost.place) if cost.place else "-"
         counts = f"{cost.wasted:,.0f}", f"{cost.drawn:,.0f}", f"{cost.wasted / cost.drawn:.0%}"

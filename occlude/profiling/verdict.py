@@ -21,6 +21,7 @@ class Outcome(Enum):
     PAYS = auto()
     LITTLE_DIFFERENCE = auto()
     LOSES = auto()
+    UNSURE_GAIN = auto()
     SLIGHT_GAIN = auto()
     SLIGHT_LOSS = auto()
     TOO_NOISY = auto()
@@ -40,10 +41,17 @@ NOTHING_TO_COMPARE = Verdict(
 )
 
 
-def judge(gain: Interval, frames: int, culled_ms: float, timed: str, baseline: str) -> Verdict:
-    """`frames` were culled. `timed` names what was timed, and `baseline` what culling is compared with."""
+def judge(
+    gain: Interval, frames: int, culled_ms: float, timed: str, baseline: str, passes: int | None = None
+) -> Verdict:
+    """`frames` were culled. `timed` names what was timed, and `baseline` what culling is compared with.
+
+    `passes` is None for a game, which has no path to repeat.
+    """
     if math.isinf(gain.high):
-        return Verdict(Outcome.NO_VERDICT, "No verdict: too few frames were timed.")
+        return Verdict(
+            Outcome.NO_VERDICT, f"No verdict: too few frames were timed. The ratio was {as_ratio(gain.estimate)}."
+        )
     difference = f"{abs(gain.estimate - 1) * culled_ms:,.2f} ms a frame"
     if gain.low >= CLEAR:
         times = f"{as_ratio(gain.estimate)} times as fast as with {baseline} ({as_range(gain)})"
@@ -62,7 +70,10 @@ def judge(gain: Interval, frames: int, culled_ms: float, timed: str, baseline: s
         return Verdict(Outcome.SLIGHT_GAIN, f"Culling gains only slightly here: {speed}.")
     if gain.high < 1 / SLIGHT_FROM and gain.low > 1 / SLIGHT_TO:
         return Verdict(Outcome.SLIGHT_LOSS, f"Culling loses only slightly here: {speed}.")
-    advice = "Time more frames, and close other programs."
+    longer = "Play for longer" if passes is None else f"Try --passes {4 * passes}"
+    advice = f"{longer}, and close other programs."
+    if gain.low > SLIGHT_FROM:
+        return Verdict(Outcome.UNSURE_GAIN, f"Culling gains here, but it is unclear how much: {speed}. {advice}")
     return Verdict(Outcome.TOO_NOISY, f"It is too noisy to tell whether culling pays here: {speed}. {advice}")
 
 

@@ -15,6 +15,7 @@ class Hit:
     point: Vector
     normal: Vector  # the triangle's, of unit length, on the side that the ray came from
     distance: float
+    front: bool  # whether that side is the triangle's front
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,6 +28,7 @@ class Hits:
     point: Points  # NaN for a miss
     normal: Points  # likewise
     distance: Floats  # infinite for a miss
+    front: Mask  # False for a miss
 
     def __bool__(self) -> bool:
         """Whether any ray has hit."""

@@ -12,6 +12,7 @@ from .content import checked_layers
 from .hits import Hit, Hits
 from .instance_numbers import NO_INSTANCE, instance_numbers
 from .node_table import NodeTable
+from .states import is_mirrored
 from .surfaces import turns_of
 from .tracing import Trace
 
@@ -41,10 +42,10 @@ def pick(
         distance = reach.item()
         sides = (trace.corners[0, 1:] - trace.corners[0, 0]) @ turns_of(table.objects, slot).T
         side, other_side = sides.tolist()
-        normal = _facing_normals(side, other_side, directions[0].tolist())
+        normal, is_front = _facing_normals(table, slot, side, other_side, directions[0].tolist())
         node = table.as_drawn(row)[0]
     point = origins[0] + distance * directions[0]
-    return Hit(node, None if instance == NO_INSTANCE else instance, point, normal, distance), slot
+    return Hit(node, None if instance == NO_INSTANCE else instance, point, normal, distance, bool(is_front)), slot
 
 
 def raycast_many(
@@ -56,6 +57,7 @@ def raycast_many(
     layers = checked_layers(layers)
     slots = np.zeros(count, np.intp)
     normals = np.full((count, 3), np.nan)
+    is_front = np.zeros(count, bool)
     with table.lock, np.errstate(all="ignore"):
         table.update()
         for first in range(0, count, RAYS_PER_TRACE):
@@ -65,21 +67,26 @@ def raycast_many(
             slots[part] = trace.slots
             sides = (trace.corners[:, 1:] - trace.corners[:, :1]) @ turns_of(table.objects, trace.slots).swapaxes(1, 2)
             side, other_side = sides.transpose(1, 2, 0)
-            normals[part] = _facing_normals(side, other_side, trace.directions.T).T
+            facing, is_front[part] = _facing_normals(table, trace.slots, side, other_side, trace.directions.T)
+            normals[part] = facing.T
         nodes, instances = _owners(table, slots)
     is_miss = slots == 0
     normals[is_miss] = reach[is_miss] = np.nan
     points = origins + reach[:, None] * directions
     reach[is_miss] = np.inf
-    return Hits(~is_miss, nodes, instances, points, normals, reach)
+    return Hits(~is_miss, nodes, instances, points, normals, reach, is_front & ~is_miss)
 
 
-def _facing_normals(side: Any, other_side: Any, direction: Any) -> Floats:
-    """For three numbers each, or (3, n). A triangle that its transform has left no area faces the ray."""
+def _facing_normals(table: NodeTable, slots: Any, side: Any, other_side: Any, direction: Any) -> tuple[Floats, Any]:
+    """With whether each is the front's. It takes one triangle's sides as three numbers each, or (3, n).
+
+    A triangle that its transform has left no area faces the ray.
+    """
     normal = cross(side, other_side)
     approach = dot(normal, direction)
     facing = np.divide(normal, np.copysign(dot(normal, normal) ** 0.5, -approach))
-    return np.where(approach == 0, np.negative(direction), facing) + 0.0  # no -0.0
+    is_front = (approach < 0) != is_mirrored(table.objects.state[slots])
+    return np.where(approach == 0, np.negative(direction), facing) + 0.0, is_front  # the sum leaves no -0.0
 
 
 def _owners(table: NodeTable, slots: Slots) -> tuple[Array, Integers]:

@@ -63,7 +63,7 @@ class Shader:
         self.needs_whole_mesh = bool(_NEEDS_WHOLE_MESH.search(fragment))
         # Those of faces need vertices of their own, which would change their numbers.
         self.wants_normals = bool(re.search(r"\bnormal\b", vertex)) and "gl_VertexID" not in vertex
-        self.uses_stock_shading = bool(not fragment or _STOCK_SHADING.search(both) or _DATA.search(fragment))
+        self.uses_stock_shading = bool(self.fragment is None or _STOCK_SHADING.search(both) or _DATA.search(fragment))
         self.reads_texture = bool(_TEXTURE.search(both))
         self.can_read_pages = _only_looks_up(both)
 

@@ -127,3 +127,28 @@ def test_a_material_blends_only_on_the_meshes_that_fade(tmp_path):
         colors = file.accessor(np.float32([(1, 1, 1, alpha)] * 4))
         file.add("nodes", mesh=file.mesh(material=0, attributes={"COLOR_0": colors}))
     assert [node.material.alpha_mode for node in occlude.load(file.save(tmp_path / "a.glb"))] == ["opaque", "blend"]
+
+
+def test_nulls_stand_for_what_is_not_set(tmp_path):
+    file = Gltf()
+    file.add("nodes", mesh=file.mesh(), matrix=None, skin=None, children=None)
+    file.json["extensionsRequired"] = None
+    file.json["nodes"].append(None)
+    with pytest.warns(UserWarning, match=r"nodes\[1\] must be a JSON object"):
+        assert occlude.load(file.save(tmp_path / "a.glb")).triangle_count == 2
+
+
+def test_an_empty_default_scene_gives_way_to_one_with_nodes(tmp_path):
+    file = Gltf()
+    file.add("scenes", nodes=[])
+    file.add("scenes", name="Level", nodes=[file.add("nodes", mesh=file.mesh())])
+    with pytest.warns(UserWarning, match=r"default scene is empty, so scenes\[1\] \(Level\)"):
+        assert occlude.load(file.save(tmp_path / "a.glb")).triangle_count == 2
+
+
+def test_a_black_material_that_glows_shows_its_glow(tmp_path):
+    file = Gltf()
+    lamp = file.add("materials", pbrMetallicRoughness={"baseColorFactor": [0, 0, 0, 1]}, emissiveFactor=[1, 0, 0])
+    file.add("nodes", mesh=file.mesh(material=lamp))
+    material = occlude.load(file.save(tmp_path / "a.glb")).children[0].material
+    assert (material.rgba.tolist(), material.unlit) == ([255, 0, 0, 255], True)

@@ -115,3 +115,25 @@ def test_warnings_are_capped(load, tmp_path):
 def test_other_kinds_of_file_are_told_what_to_do(load, name, content, advice):
     with pytest.raises(occlude.SceneFileError, match=f"{name}: .*{advice}"):
         load(name, content)
+
+
+TEXT_FACET = "facet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"solid a\0\n{TEXT_FACET}endsolid\n",
+        f"solid a\n{TEXT_FACET}endsolid a\nend\n",
+        "solid a\n" + TEXT_FACET.replace("\n", " ") + "\nendsolid",
+    ],
+)
+def test_odd_layouts_of_text_stl(load, text):
+    assert load("a.stl", text).triangle_count == 1
+
+
+def test_a_binary_ply_header_whose_last_line_ends_otherwise(load):
+    header = "ply\nformat binary_little_endian 1.0\nelement vertex 1\n"
+    header += "".join(f"property float {axis}\n" for axis in "xyz")
+    scene = load("a.ply", f"{header}end_header\r\n".encode() + struct.pack("<3f", 1, 2, 3))
+    assert scene.bounds[0].tolist() == [1, 2, 3]

@@ -153,3 +153,27 @@ def test_a_file_name_that_an_archive_left_in_a_code_page(load, put, name, encodi
     put(os.fsdecode(name.encode(encoding)), png("red"))
     put("a.mtl", f"newmtl m\nmap_Kd {name}".encode(encoding))
     assert is_red(load("a.obj", WALL))
+
+
+def test_a_file_of_the_same_name_that_is_for_something_else_is_not_taken(load, put, tmp_path):
+    put("stone/diffuse.png", png("red"))
+    put("a.mtl", "newmtl m\nKd 0 0 0\nmap_Kd wood/diffuse.png")
+    with pytest.warns(UserWarning, match="wood/diffuse.png"):
+        assert load("a.obj", WALL).children[0].material.color[:3] == (0.8, 0.8, 0.8)
+    file = square()
+    put("data/mesh.bin", file.data * 2)
+    with pytest.raises(occlude.SceneFileError, match="of its size"):
+        occlude.load(file.save(tmp_path / "b.gltf", uri="mesh.bin"))
+
+
+def test_of_an_absolute_path_the_name_comes_first(load, put):
+    put("t.png", png("red"))
+    put("old/t.png", png("blue"))
+    put("a.mtl", "newmtl m\nmap_Kd C:\\old\\t.png")
+    assert is_red(load("a.obj", WALL))
+
+
+@pytest.mark.parametrize("statement", ["usemtl m\n", ""])
+def test_an_only_material_needs_no_usemtl_and_may_be_overbright(load, put, statement):
+    put("a.mtl", "newmtl m\nKd 2.5 0 0")
+    assert is_red(load("a.obj", "mtllib a.mtl\n" + WALL.replace("usemtl m\n", statement)))

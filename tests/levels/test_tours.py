@@ -153,3 +153,29 @@ def test_public_levels_in_centimetres_and_on_their_side(file, indoors):
     scene = occlude.load(SHARED_DATA / "scenes" / file, scale=100)
     assert (check_walk(scene, plan_tour(scene).path, 100, shortest=40) > 0.5) == indoors
     assert plan_tour(occlude.load(SHARED_DATA / "scenes" / file, up="-z")).looks_z_up
+
+
+def closed_room(width, height, depth):
+    lows = [(0, -0.2, 0), (0, height, 0), (-0.2, 0, 0), (width, 0, 0), (0, 0, -0.2), (0, 0, depth)]
+    sizes = [(width, 0.2, depth)] * 2 + [(0.2, height, depth)] * 2 + [(width, height, 0.2)] * 2
+    return np.concatenate([slab(low, np.add(low, size)) for low, size in zip(lows, sizes, strict=True)])
+
+
+@pytest.mark.parametrize("size", [(3, 2.6, 4), (14, 15, 40), (80, 30, 120)], ids=["bedroom", "nave", "hangar"])
+def test_one_closed_room_is_walked_inside(size):
+    eyes = plan_tour(scene_of(closed_room(*size))).path.poses[:, :3]
+    assert (eyes > 0).all() and (eyes < size).all() and np.allclose(eyes[:, 1], 1.7)
+
+
+def test_the_inside_of_a_slab_between_storeys_is_no_room():
+    """Its edges are covered by other solids, so that only its top and bottom tell."""
+    storeys = [closed_room(8, 2.5, 6) + np.array([0, 2.9 * number, 0]) for number in range(2)]
+    steps = [slab((3 + 0.2 * step, 0.18 * step, 5), (8, 0.18 * step + 0.18, 6)) for step in range(13)]
+    tour = plan_tour(scene_of(np.concatenate(storeys + steps)))
+    assert tour.survey.height == pytest.approx(2.5)
+
+
+def test_a_house_is_no_sky_box_round_its_smallest_faces():
+    ledges = [slab((x, 1, z), (x + 0.4, 1.2, z + 0.4)) for x, z in ((1, 1), (6, 4))]
+    storeys = [closed_room(8, 2.5, 6) + np.array([0, 2.9 * number, 0]) for number in range(8)]
+    assert plan_tour(scene_of(np.concatenate(storeys + ledges))).survey.height == pytest.approx(2.5)

@@ -139,6 +139,7 @@ def test_commands_are_quoted_for_windows():
     words = ["occlude", "view", r"C:\levels\村.glb", "R&D's (old).glb", "--camera=-1,2,3,4,5", "--size=96x54"]
     expected = r"""occlude view C:\levels\村.glb "R&D's (old).glb" "--camera=-1,2,3,4,5" --size=96x54"""
     assert command_line(words, "win32") == expected
+    assert not any(command_line(["view", name], "win32") for name in ("$(calc).glb", "%A%.glb", 'a" & b'))
 
 
 def test_by_default_the_path_is_timed_again_and_frames_may_be_waited_for(folder, tmp_path):

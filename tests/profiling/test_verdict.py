@@ -149,3 +149,9 @@ def test_the_limit_of_a_recorded_game(cpu_ms, gpu_ms, limit):
     run.frames[0].phases = [["draw", 0, cpu_ms, gpu_ms]]
     run.frames[0].counters["cpu_ms"] = cpu_ms
     assert limit_of(run, 0) == limit
+
+
+def test_an_unclear_gain_is_a_gain_and_says_how_to_narrow_it():
+    profile = replace(profile_of([[4] * 120] * 12, [5, 5, 5, 12] * 3), arguments=["city"])
+    assert (profile.outcome, wants_another_pass(profile, 10)) == (Outcome.UNSURE_GAIN, True)
+    assert "--passes 4" in profile.verdict

@@ -36,9 +36,9 @@ def one_by_one(scene, origins, directions, *arguments):
     hits = [scene.raycast(*ray, *arguments) for ray in zip(origins, directions, strict=True)]
     nowhere = np.full(3, np.nan)
     rows = [
-        (True, hit.node, -1 if hit.instance is None else hit.instance, hit.point, hit.normal, hit.distance)
+        (True, hit.node, -1 if hit.instance is None else hit.instance, hit.point, hit.normal, hit.distance, hit.front)
         if hit
-        else (False, None, -1, nowhere, nowhere, np.inf)
+        else (False, None, -1, nowhere, nowhere, np.inf, False)
         for hit in hits
     ]
     return raycast.Hits(*map(np.array, zip(*rows, strict=True)))
@@ -351,3 +351,12 @@ def test_rays_through_pixels_find_what_is_drawn_there(make_stage):
 def test_a_camera_refuses_a_bad_point_or_size(arguments, message):
     with pytest.raises(ValueError, match=message):
         occlude.Camera().ray(*arguments)
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_a_hit_says_which_side_it_met(mirror):
+    scene = occlude.Scene()
+    scene.add(occlude.shapes.box(), scale=(mirror, 1, 1))
+    origins = [(0, 0, 5), (0, 0, 0), (9, 9, 9)]
+    assert scene.raycast_many(origins, (0, 0, -1)).front.tolist() == [True, False, False]
+    assert [scene.raycast(origin, (0, 0, -1)).front for origin in origins[:2]] == [True, False]
