@@ -136,4 +136,4 @@ def test_a_binary_ply_header_whose_last_line_ends_otherwise(load):
     header = "ply\nformat binary_little_endian 1.0\nelement vertex 1\n"
     header += "".join(f"property float {axis}\n" for axis in "xyz")
     scene = load("a.ply", f"{header}end_header\r\n".encode() + struct.pack("<3f", 1, 2, 3))
-    assert scene.bounds[0].tolist() == [1, 2, 3]
+    assert scene.children[0].mesh.positions.tolist() == [[1, 2, 3]]
