@@ -8,7 +8,6 @@ from .errors import ContextError, CullingError, SceneFileError
 from .query_ring import QueryRing
 from .renderer import Renderer
 from .scene.graph import Scene
-from .scene.hits import Hit, Hits
 from .scene.instances import Instances
 from .scene.lighting import Fog, Light
 from .scene.material import Material
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from .camera import Camera
     from .formats import load
     from .profiling import Recorder
+    from .scene.hits import Hit, Hits
 
 __version__ = "0.1.0"
 __all__ = [
@@ -49,7 +49,13 @@ __all__ = [
     "load",
 ]
 
-_LAZY_NAMES = {"Camera": ".camera", "load": ".formats", "Recorder": ".profiling"}
+_LAZY_NAMES = {
+    "Camera": ".camera",
+    "load": ".formats",
+    "Recorder": ".profiling",
+    "Hit": ".scene.hits",
+    "Hits": ".scene.hits",
+}
 _LAZY_MODULES = ("levels", "pyglet", "shapes")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,6 @@ from .animation.playable import Playable, require_finite
 from .content import ALL_LAYERS, DEFAULT_MATERIAL, Content, Drawable, checked_box, checked_data, checked_lods
 from .copies import Blueprints
 from .crowd import Crowd
-from .hits import Hit, Hits
 from .instances import Instances
 from .lighting import Fog, Light
 from .locking import locked
@@ -25,9 +24,10 @@ from .mesh import Mesh
 from .node_table import NodeTable
 from .nodes import Node, row_of
 from .objects import ObjectTable
-from .overlaps import overlapping
-from .raycast import raycast, raycast_many
 from .viewpoint import Viewpoint
+
+if TYPE_CHECKING:  # the code for rays is loaded with the first, since many games cast none
+    from .hits import Hit, Hits
 
 N = TypeVar("N", bound=Node)
 
@@ -182,18 +182,24 @@ class Scene(Playable):
 
     def raycast(
         self, origin: ArrayLike, direction: ArrayLike, max_distance: float = np.inf, layers: int = ALL_LAYERS
-    ) -> Hit | None:
+    ) -> "Hit | None":
         """The first triangle that the ray meets, from either side, among the meshes that are shown on `layers`."""
+        from .raycast import raycast
+
         return raycast(self.table, origin, direction, max_distance, layers)
 
     def raycast_many(
         self, origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike = np.inf, layers: int = ALL_LAYERS
-    ) -> Hits:
+    ) -> "Hits":
         """`raycast` for (n, 3) rays at once. One origin, direction or `max_distance` may serve for all."""
+        from .raycast import raycast_many
+
         return raycast_many(self.table, origins, directions, max_distance, layers)
 
     def overlapping(self, low: ArrayLike, high: ArrayLike, layers: int = ALL_LAYERS) -> list[Node]:
         """The shown nodes that touch the box: meshes by their geometry, callables and volumes by their bounds."""
+        from .overlaps import overlapping
+
         return overlapping(self.table, low, high, layers)
 
     @locked

@@ -14,7 +14,6 @@ from .locking import locked
 from .material import color_bytes
 from .mesh import Mesh
 from .nodes import Node
-from .overlaps import overlapping_instances
 
 
 class Instances(Node):
@@ -97,6 +96,8 @@ class Instances(Node):
 
     def overlapping(self, low: ArrayLike, high: ArrayLike) -> Integers:
         """The numbers of the instances that touch the box, in world space."""
+        from .overlaps import overlapping_instances
+
         return overlapping_instances(self._table, self._row, low, high)
 
     @property

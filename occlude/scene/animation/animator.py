@@ -94,7 +94,7 @@ class Animator:
         """Brings their poses, and their nodes' transforms, up to their clocks."""
         by_clip = defaultdict(list)
         for model in models:
-            if model.clip and model.posed_at != self.clocks.time.item(model.number):
+            if model.clip and self._is_stale(model):
                 by_clip[model.clip].append(model)
                 if model.has_passing_edits:  # which end now
                     self._changed.add(model)
@@ -104,7 +104,9 @@ class Animator:
 
     def posed(self, row: int) -> Member:
         member = self.members[row]
-        self.pose([member.model])
+        if self._is_stale(member.model):
+            # A game that poses some models by hand is about to touch the others, and together they cost far less.
+            self.pose(self._on_cpu if member.model in self._on_cpu else [member.model])
         return member
 
     def set_node(self, row: int, local: Matrix, values: Floats | None) -> None:
@@ -157,6 +159,9 @@ class Animator:
     def _note_change(self, model: Model) -> None:
         self._changed.add(model)
         self._nodes_are_moved = False
+
+    def _is_stale(self, model: Model) -> bool:
+        return model.posed_at != self.clocks.time.item(model.number)
 
     def _needs_cpu(self, model: Model) -> bool:
         if not (clip := model.clip):
