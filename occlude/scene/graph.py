@@ -82,6 +82,7 @@ class Scene(Playable):
             if transform is not None:
                 raise TypeError("give either transform, or position, rotation and scale")
             transform = trs.compose(values)
+        blueprints = None
         if isinstance(drawable, Scene):
             has_own_content = any(each is not None for each in (material, bounds, data, lods))
             if has_own_content or any((margin, transparent, never_cull, order)):
@@ -92,11 +93,10 @@ class Scene(Playable):
             blueprints = Blueprints(drawable.table)
             for each in blueprints.nodes:
                 self._prepare(each.content, transform, parent, each.worlds)
-        else:
-            blueprints = None
+            drawable = None
         material = DEFAULT_MATERIAL if material is None else material
         content = Content(
-            None if isinstance(drawable, Scene) else drawable,
+            drawable,
             material,
             checked_box(bounds),
             margin,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, get_args
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,8 @@ from .mipmaps import smaller_levels
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 _ALPHA_STEP = 16
+# Materials keep them alive. They are not in the textures themselves, which could then not be pickled.
+_copies: WeakKeyDictionary["Texture", WeakValueDictionary[int | None, "Texture"]] = WeakKeyDictionary()
 
 
 class Texture:
@@ -35,7 +37,6 @@ class Texture:
         if len(self.wrap) != 2 or not set(self.wrap) <= set(get_args(Wrap)):
             raise ValueError(f"wrap must be one of {', '.join(get_args(Wrap))}, or a pair of them, not {wrap!r}")
         self.smooth = smooth
-        self._premultiplied: WeakValueDictionary[int | None, Texture] = WeakValueDictionary()  # materials hold them
 
     def mipmaps(self) -> Iterator[Bytes]:
         """For the library: the levels after the first."""
@@ -49,8 +50,9 @@ class Texture:
         if self._is_opaque:
             return self
         least = None if cutoff is None else _least_kept_alpha(cutoff)
-        if not (made := self._premultiplied.get(least)):
-            made = self._premultiplied[least] = _Premultiplied(self, least)
+        copies = _copies.setdefault(self, WeakValueDictionary())
+        if not (made := copies.get(least)):
+            made = copies[least] = _Premultiplied(self, least)
         return made
 
     @cached_property

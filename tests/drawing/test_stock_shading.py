@@ -1,5 +1,6 @@
 """Light, fog and cut-outs."""
 
+import pickle
 import weakref
 
 import numpy as np
@@ -113,5 +114,6 @@ def test_a_dissolve_makes_few_copies_of_its_texture_and_keeps_none():
     steps = [paint(1, 1, 1, texture=texture, alpha_mode="mask", alpha_cutoff=c) for c in np.linspace(0.1, 1, 99)]
     copies = weakref.WeakSet(each.premultiplied_texture for each in steps)
     assert 1 < len(copies) <= 16
+    assert pickle.loads(pickle.dumps(steps[0])).alpha_cutoff == 0.1
     del steps
     assert not copies
