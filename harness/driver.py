@@ -1,6 +1,7 @@
 """A late driver for the tests: it is stricter about waiting, and can imitate lesser drivers."""
 
 import ctypes
+import sys
 from contextlib import contextmanager
 from ctypes import POINTER, c_int, c_uint, c_void_p
 from functools import partial
@@ -31,6 +32,13 @@ class Driver(LateDriver):
         self.clock = None  # a ModelledClock, whose timestamps replace the driver's
         self.out_of_order = False  # whether every other query lags a frame behind its fence
         self._stamps, self._counter, self._counted = {}, None, 0
+
+    def skip_unless_it_can_be_held_back(self):
+        """Mesa reads its variables from the Linux process, which under wine does not get those set by a test."""
+        if sys.platform != "linux" or "Mesa" not in self.ctx.info["GL_VERSION"]:
+            import pytest
+
+            pytest.skip("only Mesa on Linux can be held to OpenGL 3.3")
 
     def skip_unless_it_runs(self, engine):
         if engine == "indirect" and self.ctx.version_code < 430:

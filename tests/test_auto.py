@@ -83,8 +83,7 @@ def test_no_shader_is_compiled_and_no_buffer_resized_in_play(unproven, make_stag
 
 def test_on_a_3_3_context_with_the_extensions(driver):
     """As NVIDIA gives when 3.3 is asked for."""
-    if "Mesa" not in driver.ctx.info["GL_VERSION"]:
-        pytest.skip("only Mesa can be held to OpenGL 3.3")
+    driver.skip_unless_it_can_be_held_back()
     driver.skip_unless_it_runs("indirect")
     output = processes.run("-m", "occlude", "info", MESA_GL_VERSION_OVERRIDE="3.3", MESA_GLSL_VERSION_OVERRIDE="330")
     assert "OpenGL 3.3" in output.stdout

@@ -19,7 +19,7 @@ def test_a_callable_behind_a_wall_stays_in_the_picture(stage, game, state):
         if state == "no depth test":
             ctx.disable(moderngl.DEPTH_TEST)
         elif state == "offset":
-            ctx.polygon_offset = 0, -3e6
+            ctx.polygon_offset = 0, -7e6  # drivers differ by a factor of two in the size of a unit
         elif state == "clamp":
             ctx.enable_direct(DEPTH_CLAMP)
         else:

@@ -82,8 +82,7 @@ def test_the_late_driver_notices_a_blocking_read(driver):
 
 def test_on_a_driver_that_really_stops_at_3_3(driver):
     """Mesa obeys these variables, and raises GL errors for later features."""
-    if "Mesa" not in driver.ctx.info["GL_VERSION"]:
-        pytest.skip("only Mesa can be held to OpenGL 3.3")
+    driver.skip_unless_it_can_be_held_back()
     later = "draw_indirect multi_draw_indirect base_instance query_buffer_object clip_control draw_buffers_blend"
     hidden = " ".join(f"-GL_ARB_{name}" for name in [*later.split(), "ES3_compatibility"])
     chosen = "hostile_host or glass or instances_behind or (random_scenes and not 1)"
