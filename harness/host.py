@@ -43,7 +43,7 @@ def snapshot(driver):
     state = {hex(name): read(name) for name in _known_names[driver]}
     _ = driver.ctx.error  # a few names are valid on the first texture units only
     active = int(read(GL.ACTIVE_TEXTURE)[0])
-    for unit in (*range(8), driver.ctx.default_texture_unit):
+    for unit in (*range(8), *range(45, 48), driver.ctx.default_texture_unit):
         driver.call("glActiveTexture", GL.TEXTURE0 + unit)
         for name in (GL.TEXTURE_BINDING_2D, GL.TEXTURE_BINDING_2D_ARRAY, GL.TEXTURE_BINDING_BUFFER, GL.SAMPLER_BINDING):
             state[hex(name), unit] = read(name)

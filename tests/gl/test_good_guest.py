@@ -189,3 +189,14 @@ def test_a_host_that_collects_its_own_garbage(driver, plain_stage, engine):
         assert driver.ctx.gc() == 0
     finally:
         driver.ctx.gc_mode = None
+
+
+def test_state_is_restored_around_animated_meshes(stage):
+    robot = occlude.load(programs.ROOT / "assets" / "robot.glb")
+    for number in range(3):  # each makes the tables of poses grow
+        stage.scene.add(robot, position=(number, 0, 0)).play(number)
+        stage.target.clear()
+        before = snapshot(stage.driver)
+        stage.renderer.draw(stage.view, stage.projection)
+        assert not changes(before, snapshot(stage.driver))
+        stage.driver.end_frame()
