@@ -48,12 +48,13 @@ class MeshDrawer:
         self._stats = stats
         self._spent = spent
         self._prepared: set[Program] = set()  # those that hold this frame's uniforms
+        light = drawing.look.light if view.lens.perspective else drawing.look.light.undimmed
         self._uniforms = {
             "occlude_to_clip": view.to_clip.astype(np.float32).tobytes(),
             "occlude_origin": view.origin_parts.tobytes(),
             "occlude_depth_scale": _float(1 if view.target.zero_to_one else 0.5),
             "occlude_data_width": struct.pack("i", self._scene.data_width),
-            "occlude_light": drawing.look.light.packed,
+            "occlude_light": light.packed,
             "occlude_fog": drawing.look.fog.packed if drawing.look.fog else _NO_FOG,
             "occlude_screen_handedness": _float(-1 if view.clockwise != view.target.upside_down else 1),
         }

@@ -1,7 +1,7 @@
 """The scene's light and fog."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 
@@ -47,6 +47,11 @@ class Light:
         rows[1, :3] = np.multiply(self.color, 1 - self.ambient)
         rows[2, :3] = np.multiply(self.ambient_color, self.ambient)
         return rows.tobytes()
+
+    @cached_property
+    def undimmed(self) -> "Light":
+        """For the library: an orthographic view has no distance to dim by."""
+        return replace(self, dimming=0.0)
 
 
 @dataclass(frozen=True)

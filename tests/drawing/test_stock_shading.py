@@ -34,6 +34,13 @@ def test_the_sun_and_the_sky_have_colours(plain_stage):
     assert np.allclose(centre(plain_stage, look((0, 9, 0.1))), [153, 0, 204], atol=1)
 
 
+def test_an_orthographic_view_is_not_dimmed_or_brightened(plain_stage):
+    plain_stage.scene.add(CUBE, material=occlude.Material((0.6, 0.6, 0.6)))
+    plain_stage.scene.light = occlude.Light((0, 0, 1), ambient=0)
+    plain_stage.projection = orthographic()
+    assert centre(plain_stage).tolist() == [153] * 3
+
+
 def test_walls_in_the_shade_differ_by_direction_and_depth(plain_stage):
     plain_stage.scene.add(CUBE, transform=place(scale=4))
     eyes = [(-6, 0, 0), (0, 0, -6), (0, -6, 0.1), (-12, 0, 0)]
