@@ -85,7 +85,7 @@ class Inspector:
         return self._objects.owner[slots]
 
     def mesh(self, slot: int) -> Mesh:
-        return self._objects.meshes.values[self._objects.mesh[slot]]
+        return self._objects.mesh_of(slot)
 
     def are_clusters(self, slots: Slots) -> Mask:
         _, first, mesh_of_slot = np.unique(self._objects.mesh[slots], return_index=True, return_inverse=True)

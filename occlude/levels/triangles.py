@@ -29,7 +29,7 @@ def world_triangles(objects: ObjectTable, slots: Slots, most_each: int | None = 
     """(n, 3, 3) corners, a mesh at a time in order of their ids; with `most_each`, a sample of each object's."""
     slots = slots[objects.mesh[slots].argsort(kind="stable")]
     for same_mesh in np.split(slots, run_starts(objects.mesh[slots])[1:]) if len(slots) else ():
-        mesh = objects.meshes.values[objects.mesh[same_mesh[0]]]
+        mesh = objects.mesh_of(same_mesh.item(0))
         if mesh.mode == "triangles":
             indices = mesh.indices
             if most_each and len(indices) > most_each:

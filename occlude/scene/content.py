@@ -78,7 +78,7 @@ class Content:
 
     @property
     def is_splittable_but_for_shader(self) -> bool:
-        """A game's own bounds are for the whole mesh."""
+        """Whether its mesh could be split if its shader allowed. Given bounds, or a pose, are for the whole mesh."""
         plain = self.box is None and not self.never_cull and self.deformed is None
         return plain and isinstance(self.drawable, Mesh) and may_split(self.drawable)
 

@@ -38,9 +38,7 @@ class Blueprints:
             animator = table.animator
             animator.pose(animator.models)
             self.nodes = [_blueprint(table, row) for row in table.subtree([0]) if row]  # parents come first
-            self._models = [
-                (model.copy(model.rows.copy()), animator.clocks.read(model.number)) for model in animator.models
-            ]
+            self._models = [(model.copy(), animator.clocks.read(model.number)) for model in animator.models]
 
     def build(self, table: NodeTable, top: int, layers: int | None) -> None:
         """Makes them once, below the row `top`, on these layers. Hold the table's lock.

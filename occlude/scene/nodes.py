@@ -297,24 +297,19 @@ class Node(Playable):
         """Raises if this kind of node cannot have that content."""
 
     def _change(self, **fields: Any) -> None:
-        if fields.get("drawable", self._content.drawable) is not self._content.drawable:
+        old = self._content
+        if fields.get("drawable", old.drawable) is not old.drawable:
             fields["deformed"] = None  # the skin and the morph targets were those of the old mesh
-        content = replace(self._content, **fields)
+        content = replace(old, **fields)
         self._check(content)
-        if content.is_splittable_but_for_shader and self._needs_preparing(content):
+        has_new_meshes = content.drawable != old.drawable or content.lods != old.lods
+        has_new_shader = content.material.shader is not old.material.shader
+        if content.is_splittable_but_for_shader and (has_new_meshes or has_new_shader):
             with self._lock:
                 worlds = self._table.worlds_of(self._row)
             self._table.prepare(content, worlds, self._index)
         with self._lock:  # another thread may have changed other fields meanwhile
             self._table.set_content(self._row, replace(self._content, **fields))
-
-    def _needs_preparing(self, content: Content) -> bool:
-        old = self._content
-        return (content.drawable, content.lods, content.material.shader) != (
-            old.drawable,
-            old.lods,
-            old.material.shader,
-        )
 
     def __repr__(self) -> str:
         kind = type(self).__name__

@@ -125,8 +125,11 @@ class ObjectTable:
             found[is_deformed] = self.poses.boxes[self.pose_headers[slots[is_deformed], 0]]
         return found
 
+    def mesh_of(self, slot: int) -> Mesh:
+        return self.meshes.values[self.mesh.item(slot)]
+
     def deformed_mesh(self, slot: int) -> DeformedMesh:
-        mesh = self.meshes.values[self.mesh.item(slot)]
+        mesh = self.mesh_of(slot)
         assert isinstance(mesh, DeformedMesh)
         return mesh
 

@@ -60,7 +60,7 @@ def _touches(table: NodeTable, slot: int, box: Box) -> bool:
     half = (box[:3] + box[3:]) / 2
     turn = turns_of(objects, slot)
     offset = seen_from(objects, slot, boxes.centres(box))
-    if objects.meshes.values[objects.mesh.item(slot)] is NO_MESH:
+    if objects.mesh_of(slot) is NO_MESH:
         low, high = boxes.to_corners(table.box[objects.owner[slot]])
         corners = np.array(list(product(*zip(low, high, strict=True)))) @ turn.T + offset
         return bool(shapes_touching(corners[None], turn.T[None], half)[0])

@@ -28,7 +28,7 @@ def are_eligible(objects: ObjectTable, slots: Slots, layers: int) -> Mask:
 
 def local_geometry(objects: ObjectTable, slot: int) -> tuple[Points, Integers]:
     """An object's vertices in its own space, and the indices of its triangles, lines or points."""
-    mesh = objects.meshes.values[objects.mesh.item(slot)]
+    mesh = objects.mesh_of(slot)
     positions = objects.posed_positions(slot) if mesh.is_deformed else mesh.positions
     indices = mesh.indices
     if len(positions) > indices.size:  # as in a cluster, which has all its mesh's vertices

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...spatial.arrays import grown
+from ...spatial.free_ranges import FreeRanges
 from ...spatial.types import Floats, Mask
 
 
@@ -14,19 +15,18 @@ class Clocks:
         self.speed: Floats = np.zeros(0)
         self.duration: Floats = np.zeros(0)
         self.loops: Mask = np.zeros(0, bool)
-        self._free: list[int] = []
+        self._numbers = FreeRanges()
 
     def take(self) -> int:
-        if not self._free:
-            size = len(self.time)
+        number = self._numbers.take(1)
+        if number == len(self.time):
             for name in ("time", "speed", "duration", "loops"):
-                setattr(self, name, grown(getattr(self, name), 2 * size + 1))
-            self._free = list(range(2 * size, size - 1, -1))
-        return self._free.pop()
+                setattr(self, name, grown(getattr(self, name), 2 * number + 1))
+        return number
 
     def give_back(self, number: int) -> None:
         self.set(number, 0, 0, 0, False)
-        self._free.append(number)
+        self._numbers.give_back(number, 1)
 
     def set(self, number: int, time: float, speed: float, duration: float, loops: bool) -> None:
         """A time outside the clip is wrapped into it or held at its end."""

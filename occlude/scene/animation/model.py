@@ -36,9 +36,9 @@ class Model:
         """Whether its meshes are shaped otherwise than by its clip alone."""
         return self._has_lasting_edits or self.has_passing_edits
 
-    def copy(self, rows: Integers) -> "Model":
+    def copy(self) -> "Model":
         other = copy.copy(self)
-        other.rows = rows
+        other.rows = self.rows.copy()
         other.values, other.locals, other._base = self.values.copy(), self.locals.copy(), self._base.copy()
         return other
 

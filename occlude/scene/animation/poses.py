@@ -31,7 +31,7 @@ class PoseTable:
         self._ranges = FreeRanges()
         self._blocks: dict[Hashable, tuple[int, int]] = {}  # their starts and sizes
         self._users = Counter[Hashable]()
-        self._free_entries: list[int] = []
+        self._entry_numbers = FreeRanges()
         self._log = ChangeLog()
         self._positions: dict[int, Points] = {}  # by entry
 
@@ -40,14 +40,14 @@ class PoseTable:
         return self._ranges.end
 
     def take_entry(self) -> int:
-        if not self._free_entries:
-            size = len(self.entries)
-            self.entries, self.boxes = grown(self.entries, 2 * size + 1), grown(self.boxes, 2 * size + 1)
-            self._free_entries = list(range(2 * size, size - 1, -1))
-        return self._free_entries.pop()
+        entry = self._entry_numbers.take(1)
+        if entry == len(self.entries):
+            self.entries = grown(self.entries, 2 * entry + 1)
+            self.boxes = grown(self.boxes, 2 * entry + 1)
+        return entry
 
     def free_entry(self, entry: int) -> None:
-        self._free_entries.append(entry)
+        self._entry_numbers.give_back(entry, 1)
 
     def set_entries(self, entries: Integers, earlier: Integers, later: Integers, share: Floats) -> None:
         self.entries[entries, EARLIER] = earlier
